@@ -1,0 +1,1 @@
+"""The text boundary: strict decoding, LF and NFC, lines and blocks."""

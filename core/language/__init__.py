@@ -1,0 +1,1 @@
+"""Language as ranged observations: labels, tags and the detector."""

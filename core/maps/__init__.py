@@ -1,0 +1,1 @@
+"""The one map from rewritten text back to its source: lookup, building and composition."""

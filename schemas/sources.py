@@ -1,0 +1,54 @@
+"""The batch that every pipeline starts from: a row for each source."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from bytecite.columns.arrow import repeated
+from bytecite.errors import Errors
+
+BATCH_BYTES = 4 << 20
+BATCH_ROWS = 16_384
+
+SOURCES = pa.schema(
+    [
+        ("uri", pa.string()),
+        ("record", pa.string()),  # a record's id; null for a file, and for a record without one
+        ("line", pa.int64()),  # a record's line or row in its file, from 1; otherwise null
+        ("offsets_in", pa.string()),  # "file", "inflated", "field" or "message"
+        ("fields", pa.map_(pa.string(), pa.string())),  # kept fields, other types as JSON; or null
+        ("format", pa.string()),  # what `auto` means for this source
+        ("encoding", pa.string()),  # the label to use if the source is not valid UTF-8; or null
+        ("source", pa.large_binary()),  # empty in a row that was rejected before it was read whole
+        ("message", pa.large_binary()),  # a bus message as it came, to quarantine if it is rejected; or null
+        ("error_code", pa.string()),
+        ("error_offset", pa.int64()),
+        ("error_message", pa.string()),
+    ]
+)
+
+
+def source_batch(source: pa.Array, errors: Errors, **columns: Any) -> pa.RecordBatch:
+    """Make a SOURCES batch. A column is an array, a list, one string for all rows, or absent for nulls."""
+    columns = {"source": source, "format": "text", **columns, **error_columns(errors, len(source))}
+    arrays = [_column(columns.get(field.name), field.type, len(source)) for field in SOURCES]
+    return pa.RecordBatch.from_arrays(arrays, schema=SOURCES)
+
+
+def error_columns(errors: Errors, count: int) -> dict[str, pa.Array]:
+    """The three error columns of `count` rows."""
+    rows = [errors.get(row) for row in range(count)] if errors else []
+    values = {
+        "error_code": [error and error.code for error in rows],
+        "error_offset": [error and error.offset for error in rows],
+        "error_message": [error and error.message for error in rows],
+    }
+    return {name: _column(column or None, SOURCES.field(name).type, count) for name, column in values.items()}
+
+
+def _column(values: Any, kind: pa.DataType, count: int) -> pa.Array:
+    if values is None:
+        return pa.nulls(count, kind)
+    if isinstance(values, str):
+        return repeated(values, count)
+    return values.cast(kind) if isinstance(values, pa.Array) else pa.array(values, kind)

@@ -1,0 +1,1 @@
+"""Files, records and messages, read into batches of sources."""
