@@ -1,0 +1,4 @@
+(function_definition) @function
+(class_definition) @class
+(comment) @comment
+(string) @string

@@ -1,0 +1,2 @@
+; Read after javascript.scm.
+[(abstract_class_declaration) (interface_declaration) (enum_declaration)] @class
