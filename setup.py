@@ -4,6 +4,7 @@ from setuptools import find_packages, setup
 
 LAYERS = ("schemas", "store", "sources", "transforms", "pipelines", "cli")
 ROOTS = {"bytecite": "core"} | {f"bytecite.{layer}": layer for layer in LAYERS}
+DATA = ("css", "html", "js", "json", "scm", "toml", "txt")
 
 setup(
     package_dir=ROOTS,
@@ -11,5 +12,5 @@ setup(
         *ROOTS,
         *(f"{package}.{inner}" for package, root in ROOTS.items() for inner in find_packages(root)),
     ],
-    package_data={"": ["py.typed", *(f"**/*.{kind}" for kind in ["css", "html", "js", "json", "scm", "toml", "txt"])]},
+    package_data={"": ["py.typed", *(f"**/*.{kind}" for kind in DATA)]},
 )

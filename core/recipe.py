@@ -1,6 +1,7 @@
 """What decides a document's text and map."""
 
 import functools
+import importlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
@@ -11,6 +12,10 @@ from bytecite.policy import TextIngestPolicy
 
 UNICODE_VERSION = "18.0.0"
 UTF8 = "utf-8"
+
+# A step's release changes whenever its text or map can.
+_DECODING = "strict-utf8/1"
+_NORMALIZING = "lf+nfc/1"
 
 _EXTENSIONS = {
     "text": "",
@@ -62,6 +67,42 @@ class Recipe:
     @functools.cached_property
     def id(self) -> str:
         return id_of(self.canonical)
+
+
+def resolve_encoding(label: str | None) -> str:
+    """The canonical name of an encoding's label, or `declared`. No label means UTF-8."""
+    if label is None or label == UTF8:
+        return UTF8
+    from bytecite.encodings.labels import DECLARED, resolve
+
+    return DECLARED if label == DECLARED else resolve(label)
+
+
+def is_cleaned(format: str, clean: bool) -> bool:
+    """Markdown and code keep their text as it is, whatever is asked."""
+    return bool(clean) and format in ("text", "html")
+
+
+@functools.lru_cache(256)
+def recipe_for(format: str, encoding: str, clean: bool) -> Recipe:
+    """The recipe that this release follows for resolved choices."""
+    steps, clean = [_DECODING], is_cleaned(format, clean)
+    if encoding != UTF8:
+        from bytecite.encodings.labels import decoder_release
+
+        steps = [decoder_release(encoding)]
+    if format == "html":
+        steps.append(_release_of("formats.html"))
+    steps.append(_NORMALIZING)
+    if clean and format != "html":  # cleaning strips markup with the HTML scanner
+        steps.append(_release_of("formats.html"))
+    if clean:
+        steps += [_release_of("cleaning"), _NORMALIZING]
+    return Recipe(format, encoding, clean, tuple(steps))
+
+
+def _release_of(package: str) -> str:
+    return str(importlib.import_module(f"bytecite.{package}").RELEASE)
 
 
 @functools.lru_cache(256)

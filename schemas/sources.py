@@ -4,6 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from bytecite.batch_columns import ERROR_TYPES, error_columns
 from bytecite.columns.arrow import repeated
 from bytecite.errors import Errors
 
@@ -21,9 +22,7 @@ SOURCES = pa.schema(
         ("encoding", pa.string()),  # the label to use if the source is not valid UTF-8; or null
         ("source", pa.large_binary()),  # empty in a row that was rejected before it was read whole
         ("message", pa.large_binary()),  # a bus message as it came, to quarantine if it is rejected; or null
-        ("error_code", pa.string()),
-        ("error_offset", pa.int64()),
-        ("error_message", pa.string()),
+        *ERROR_TYPES.items(),
     ]
 )
 
@@ -33,17 +32,6 @@ def source_batch(source: pa.Array, errors: Errors, **columns: Any) -> pa.RecordB
     columns = {"source": source, "format": "text", **columns, **error_columns(errors, len(source))}
     arrays = [_column(columns.get(field.name), field.type, len(source)) for field in SOURCES]
     return pa.RecordBatch.from_arrays(arrays, schema=SOURCES)
-
-
-def error_columns(errors: Errors, count: int) -> dict[str, pa.Array]:
-    """The three error columns of `count` rows."""
-    rows = [errors.get(row) for row in range(count)] if errors else []
-    values = {
-        "error_code": [error and error.code for error in rows],
-        "error_offset": [error and error.offset for error in rows],
-        "error_message": [error and error.message for error in rows],
-    }
-    return {name: _column(column or None, SOURCES.field(name).type, count) for name, column in values.items()}
 
 
 def _column(values: Any, kind: pa.DataType, count: int) -> pa.Array:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 
 class Objects(Protocol):
-    """A folder on disk or a prefix in a bucket. Failures are `OSError`s; a missing key is `FileNotFoundError`."""
+    """A folder or a bucket's prefix. Failures are `OSError`s, and a missing key is `FileNotFoundError`."""
 
     url: str
 

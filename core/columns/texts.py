@@ -36,11 +36,13 @@ class Texts(NamedTuple):
 
     @classmethod
     def of(cls, documents: Sequence[bytes]) -> "Texts":
+        return cls(np.frombuffer(b"".join(documents), np.uint8), cls.offsets_for(documents))
+
+    @staticmethod
+    def offsets_for(documents: Sequence[bytes]) -> Int64s:
         if len(documents) == 1:
-            offsets = frozen(np.array((0, len(documents[0])), np.int64))
-        else:
-            offsets = offsets_of(np.fromiter(map(len, documents), np.int64, len(documents)))
-        return cls(np.frombuffer(b"".join(documents), np.uint8), offsets)
+            return frozen(np.array((0, len(documents[0])), np.int64))
+        return offsets_of(np.fromiter(map(len, documents), np.int64, len(documents)))
 
     @property
     def size(self) -> int:

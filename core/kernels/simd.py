@@ -158,3 +158,10 @@ def append_bytes(builder: Any, target: Any, at: Any, source: Any, start: Any, si
             cgutils.raw_memcpy(
                 builder, _address(builder, target, at), _address(builder, source, start), size, 1
             )
+
+
+@_operation(types.void(_INT, _INT, _INT, _INT))
+def call_address(builder: Any, function: Any, first: Any, second: Any, third: Any) -> None:
+    """Call a C function that takes up to three pointers or sizes."""
+    pointer = ir.FunctionType(ir.VoidType(), [_WORD] * 3).as_pointer()
+    builder.call(builder.inttoptr(function, pointer), [first, second, third])

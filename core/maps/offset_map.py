@@ -93,6 +93,17 @@ class OffsetMap(Sequence[Segment]):
         last = self.fields[:, edges.searchsorted(ends.astype(np.int32), "left") - 1].astype(np.int64)
         return project(starts, *first, up=0), project(ends, *last, up=1)  # type: ignore[misc]
 
+    def rebuild(self, text: bytes, residue: bytes) -> bytes:
+        """The source, from the text and the source bytes that lie outside exact segments."""
+        copies = self.fields[:WIDTH, self.fields[WIDTH] == EXACT].tolist()
+        source, used = bytearray(), 0
+        for start, end, source_start, _ in zip(*copies, strict=True):
+            gap = source_start - len(source)
+            source += residue[used : used + gap]
+            source += text[start:end]
+            used += gap
+        return bytes(source + residue[used:])
+
     def then(self, later: "OffsetMap") -> "OffsetMap":
         """Compose with the map of a rewrite of this map's output."""
         from bytecite.maps.composition import compose
