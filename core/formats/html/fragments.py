@@ -1,0 +1,165 @@
+"""The kernel that takes markup out of text that may hold none. Whatever is in doubt stays text."""
+
+import numpy as np
+
+from bytecite.columns.texts import Bytes, Int64s
+from bytecite.formats.html.characters import (
+    BANG,
+    GREATER,
+    LESS,
+    LOWER_CASE_BIT,
+    QUESTION,
+    find,
+    is_letter,
+    peek,
+    skip_spaces,
+    word_of,
+)
+from bytecite.formats.html.elements import (
+    BOOLEAN,
+    BREAK_BITS,
+    HIDDEN,
+    PREFORMATTED,
+    TAG_COUNT,
+    tag_named,
+    tags,
+    traits_of,
+)
+from bytecite.formats.html.flow import (
+    FLOW_SLOTS,
+    SPELLING_BYTES,
+    STRICT_REFERENCES,
+    Flow,
+    anticipate_spaces,
+    finish_flow,
+    line_break_strength,
+    request_break,
+    write_text,
+)
+from bytecite.formats.html.names import UNKNOWN
+from bytecite.formats.html.tokens import (
+    COMMENT,
+    END_TAG,
+    START_TAG,
+    TEXT,
+    Token,
+    comment_close,
+    next_attribute,
+    opens_comment,
+    raw_text_end,
+    read_token,
+)
+from bytecite.kernels.compiler import kernel, step, subroutine
+from bytecite.kernels.simd import first_bits, load_word
+from bytecite.maps.builder import Builder
+
+_REACH = 256
+"""Markup other than a comment may hold a `<` only within this many bytes, which keeps the time linear."""
+
+(_BR,) = tags("br")
+_COMMENTS = TAG_COUNT
+_DOCTYPE, _XML = word_of(b"doctype"), word_of(b"xml ")
+_LOWER_CASE_BITS = word_of(b" " * 7)
+
+
+@kernel
+def strip_fragments(builder: Builder) -> None:
+    flow = Flow(builder, np.zeros(FLOW_SLOTS, np.int64), np.zeros(SPELLING_BYTES, np.uint8))
+    # Where the last search for each end tag, or for a comment's end, stopped: no text is searched twice.
+    closers = np.zeros(TAG_COUNT + 1, np.int64)
+    offsets = builder.source.offsets
+    for document in range(len(offsets) - 1):
+        data, position = builder.source.data[: offsets[document + 1]], offsets[document]
+        while position < len(data):
+            token = _next_markup(data, position, closers)
+            if token.start > position:
+                anticipate_spaces(flow, data, position, skip_spaces(data, position))
+                write_text(flow, data, position, token.start, PREFORMATTED | STRICT_REFERENCES)
+            strength = line_break_strength(flow) if token.tag == _BR else traits_of(token.tag) & BREAK_BITS
+            request_break(flow, strength, token.start, token.end)
+            position = token.end
+            if token.kind == START_TAG and traits_of(token.tag) & HIDDEN:
+                position = _end_tag_start(data, token, closers)
+        finish_flow(flow)
+
+
+@subroutine
+def _next_markup(data: Bytes, position: int, closers: Int64s) -> Token:
+    """The next tag or comment, or an empty token at the document's end."""
+    position = find(data, position, LESS)
+    while position < len(data):
+        following = find(data, position + 1, LESS)
+        if opens_comment(data, position):
+            if closers[_COMMENTS] <= position:
+                closers[_COMMENTS] = comment_close(data, position)
+            if closers[_COMMENTS] < len(data):
+                return Token(COMMENT, UNKNOWN, position, position, closers[_COMMENTS] + 1)
+        else:
+            token = read_token(data[: max(following, position + _REACH)], position)
+            if _is_declaration(data, token) or _is_real_tag(data, token, closers):
+                return token
+        position = following
+    return Token(TEXT, UNKNOWN, position, position, position)
+
+
+@step
+def _is_declaration(data: Bytes, token: Token) -> bool:
+    if token.kind != COMMENT or peek(data, token.end - 1) != GREATER:
+        return False
+    mark, word = peek(data, token.start + 1), load_word(data, token.start + 2) | _LOWER_CASE_BITS
+    return bool(
+        (mark == BANG and word & first_bits(56) == _DOCTYPE)
+        or (mark == QUESTION and word & first_bits(32) == _XML)
+    )
+
+
+@step
+def _is_real_tag(data: Bytes, token: Token, closers: Int64s) -> bool:
+    """Tell a tag from `List<Object>`, `Box<A>`, `x<b and y>z`, and a mention of `<script>`."""
+    name = token.start + 1 + (token.kind == END_TAG)
+    if (
+        token.tag == UNKNOWN
+        or traits_of(token.tag) & BOOLEAN
+        or not _has_one_case(data, name, token.name_end)
+    ):
+        return False
+    if not _has_real_attributes(data, token):
+        return False
+    is_type_parameter = (
+        token.end - token.start == len("<A>")
+        and not peek(data, name) & LOWER_CASE_BIT
+        and token.start > 0
+        and is_letter(peek(data, token.start - 1))
+    )
+    if token.kind == START_TAG and (is_type_parameter or traits_of(token.tag) & HIDDEN):
+        return _end_tag_start(data, token, closers) < len(data)
+    return True
+
+
+@step
+def _has_one_case(data: Bytes, start: int, end: int) -> bool:
+    for position in range(start + 1, end):
+        if is_letter(peek(data, position)) and (peek(data, position) ^ peek(data, start)) & LOWER_CASE_BIT:
+            return False
+    return True
+
+
+@step
+def _has_real_attributes(data: Bytes, token: Token) -> bool:
+    """Whether each attribute has a value, is known to need none, or follows one that has a value."""
+    end = token.name_end
+    while True:
+        start, name_end, end = next_attribute(data, end)
+        if start == end:
+            return True
+        if end > name_end:
+            return is_letter(peek(data, start))
+        if not traits_of(tag_named(data, start, name_end)) & BOOLEAN:
+            return False
+
+
+@subroutine
+def _end_tag_start(data: Bytes, token: Token, closers: Int64s) -> int:
+    if closers[token.tag] < token.end:
+        closers[token.tag] = raw_text_end(data, token.end, token.tag)
+    return int(closers[token.tag])
