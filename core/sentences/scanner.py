@@ -1,0 +1,281 @@
+"""The pass over a text that visits each candidate mark and records the edges of sentences."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bytecite.columns.rows import Rows
+from bytecite.columns.texts import Bytes, Int32s, Int64s, Texts
+from bytecite.kernels.compiler import kernel, step, subroutine
+from bytecite.kernels.simd import BLOCK, between, count_bits, first_bits, load_block
+from bytecite.sentences.candidates import next_candidate
+from bytecite.sentences.characters import (
+    BLANK,
+    BLANK_LINE,
+    BULLET,
+    CLOSER,
+    DOT,
+    EXTEND,
+    LETTER,
+    LINE_BREAK,
+    PARAGRAPH_BREAK,
+    PAUSE,
+    PREPEND,
+    QUOTE,
+    SPACE,
+    TERMINATOR,
+    UPPER,
+    WHITE,
+    Text,
+    byte_at,
+    is_at,
+    is_before,
+    read,
+    read_back,
+    read_gap,
+    skip,
+    skip_back,
+)
+from bytecite.sentences.enclosures import NOWHERE, REACH, find_opener, is_embedded
+from bytecite.sentences.endings import ELLIPSIS_DOTS, Ending, read_ending, skip_faces
+from bytecite.sentences.lexicon import TERMINATES, Language, language_of, look_up
+from bytecite.sentences.lists import (
+    BULLETED,
+    CAPITAL,
+    DOTTED,
+    LONGEST_MARKER,
+    line_opens_item,
+    marker_at,
+)
+from bytecite.sentences.rules import ends_sentence
+from bytecite.sentences.words import word_before
+
+# The slots of `Scan.state`: how many edges there are, and how many of them can no longer be taken back.
+_USED, _SETTLED = range(2)
+_RIGHT = ord(")")
+
+
+class Scan(NamedTuple):
+    """`edges` holds starts and ends by turns. The last is the start of the sentence being read."""
+
+    text: Text
+    edges: Int64s
+    state: Int64s
+
+
+@kernel
+def split_one(utf8: bytes, kinds: Bytes, words: Int64s, code: int, in_scalars: bool) -> Int64s:
+    """The starts and ends of one text's sentences by turns, in bytes or in scalars."""
+    data = np.frombuffer(utf8, np.uint8)
+    scan = Scan(Text(data, kinds), np.empty(len(data) + 2, np.int64), np.empty(2, np.int64))
+    _advance(scan, language_of(words, code), _begin(scan), len(data))
+    edges = scan.edges[: _finish(scan)]
+    if in_scalars:
+        _count_scalars(data, edges)
+    return edges
+
+
+@kernel
+def split_many(texts: Texts, kinds: Bytes, words: Int64s, ranges: Rows) -> tuple[Int32s, Int64s]:
+    """The fields and firsts of each document's sentences.
+
+    `ranges` has the end and the language code of each range. A document's last range reaches its end.
+    """
+    edges, state = np.empty(len(texts.data) + 2, np.int64), np.empty(2, np.int64)
+    firsts = np.zeros(len(texts.offsets), np.int64)
+    for document in range(len(firsts) - 1):
+        data = texts.data[texts.offsets[document] : texts.offsets[document + 1]]
+        scan = Scan(Text(data, kinds), edges[2 * firsts[document] :], state)
+        position = _begin(scan)
+        for row in range(ranges.firsts[document], ranges.firsts[document + 1]):
+            language = language_of(words, np.int64(ranges.fields[1, row]))
+            position = _advance(scan, language, position, np.int64(ranges.fields[0, row]))
+        firsts[document + 1] = firsts[document] + _finish(scan) // 2
+    fields = np.empty((2, firsts[-1]), np.int32)
+    for edge in range(2 * firsts[-1]):
+        fields[edge & 1, edge >> 1] = edges[edge]
+    return fields, firsts
+
+
+@subroutine
+def _advance(scan: Scan, language: Language, position: int, stop: int) -> int:
+    """Visit the candidates from `position` to `stop`, and return where to go on."""
+    text = scan.text
+    while True:
+        candidate = next_candidate(text.data, position)
+        if candidate >= stop:
+            return max(position, stop)
+        kind, position = read(text, candidate)
+        if kind & (LINE_BREAK | PARAGRAPH_BREAK):
+            position = _visit_line_break(scan, candidate)
+        elif kind == BULLET:
+            _visit_bullet(scan, candidate)
+        elif _may_end_label(scan, candidate) and _ends_label(scan, candidate):
+            continue
+        elif kind & (CLOSER | QUOTE):
+            _visit_closer(scan, candidate)
+        elif kind & TERMINATOR or (
+            kind == PAUSE and look_up(language, text.data, candidate, position) & TERMINATES
+        ):
+            position = _visit_terminator(scan, language, candidate)
+
+
+@step
+def _visit_line_break(scan: Scan, position: int) -> int:
+    text = scan.text
+    rest, breaks = read_gap(text, position)
+    # Most wrapped lines start with a word, which no marker does but a Roman numeral.
+    if breaks >= BLANK_LINE or line_opens_item(text, rest):
+        _start_block(scan, rest)
+    return rest
+
+
+@step
+def _visit_bullet(scan: Scan, position: int) -> None:
+    if is_before(scan.text, position, WHITE) and marker_at(scan.text, _sentence(scan)).style == BULLETED:
+        _start_block(scan, position)
+
+
+@step
+def _may_end_label(scan: Scan, position: int) -> bool:
+    """A quick test: a label is near its sentence's start, or follows a sentence that has one."""
+    text, sentence = scan.text, _sentence(scan)
+    if byte_at(text, position) not in (DOT, _RIGHT):
+        return False
+    return (
+        position - sentence < LONGEST_MARKER
+        or byte_at(text, sentence + 1) < ord("A")
+        or not is_at(text, sentence, LETTER)
+    )
+
+
+@subroutine
+def _ends_label(scan: Scan, position: int) -> bool:
+    """Whether `position` is in the label of a list item. The next label in a run starts a sentence."""
+    text = scan.text
+    current = marker_at(text, _sentence(scan))
+    if position < current.end:
+        return True
+    if not current.value or (current.style & CAPITAL and current.style & DOTTED):  # initials look the same
+        return False
+    start = word_before(text, position).start
+    start -= byte_at(text, start - 1) == ord("(")
+    label = marker_at(text, start)
+    if label.style != current.style or label.value != current.value + 1 or not is_before(text, start, WHITE):
+        return False
+    rest, breaks = read_gap(text, label.end)
+    if breaks or not is_at(text, rest, UPPER):
+        return False
+    _start_block(scan, start)
+    return True
+
+
+@step
+def _visit_terminator(scan: Scan, language: Language, position: int) -> int:
+    text, sentence = scan.text, _sentence(scan)
+    ending = read_ending(text, sentence, position)
+    if ending.closers:
+        _visit_closers(scan, ending)
+    rest, breaks = read_gap(text, ending.end)
+    if not is_at(text, rest, LETTER):
+        end = skip_faces(text, ending.end)
+        ending = Ending(ending.start, end, ending.marks, ending.dots, ending.closers)
+        rest, breaks = read_gap(text, end)
+    if breaks >= BLANK_LINE or rest == len(text.data):
+        return ending.end
+    if not ends_sentence(text, language, sentence, ending, rest):
+        return ending.end
+    _cut(scan, position + 2 if _is_period_then_ellipsis(text, ending) else rest)
+    return rest if not breaks else ending.end
+
+
+@step
+def _is_period_then_ellipsis(text: Text, ending: Ending) -> bool:
+    """In `word. . . . Next`, the omission that the spaced dots mark opens the next sentence."""
+    if ending.dots != 1 + ELLIPSIS_DOTS or ending.closers or byte_at(text, ending.start + 1) != BLANK:
+        return False
+    return byte_at(text, ending.start + 2) == DOT and not is_before(text, ending.start, WHITE)
+
+
+@subroutine
+def _visit_closers(scan: Scan, ending: Ending) -> None:
+    position = ending.start
+    while position < ending.end:
+        kind, after = read(scan.text, position)
+        if kind & (CLOSER | QUOTE):
+            _visit_closer(scan, position)
+        position = after
+
+
+@subroutine
+def _visit_closer(scan: Scan, position: int) -> None:
+    """Take back the boundaries inside an aside that closes here."""
+    used, settled = scan.state[_USED], scan.state[_SETTLED]
+    if used == settled or position - _sentence(scan) > REACH:
+        return
+    opener = find_opener(scan.text, position, scan.edges[settled - 1])
+    if opener == NOWHERE:
+        return
+    while scan.edges[used - 1] > opener:
+        used -= 2
+    if used < scan.state[_USED] and is_embedded(scan.text, position, scan.edges[used - 1] == opener):
+        scan.state[_USED] = used
+
+
+@step
+def _sentence(scan: Scan) -> int:
+    return int(scan.edges[scan.state[_USED] - 1])
+
+
+@step
+def _begin(scan: Scan) -> int:
+    start = skip(scan.text, 0, WHITE)
+    scan.edges[0] = _cluster_start(scan.text, start)
+    scan.state[_USED] = scan.state[_SETTLED] = 1
+    return start
+
+
+@step
+def _finish(scan: Scan) -> int:
+    """Close the last sentence, and return how many edges there are."""
+    _cut(scan, len(scan.text.data))
+    return int(scan.state[_USED] - 1)
+
+
+@step
+def _start_block(scan: Scan, start: int) -> None:
+    _cut(scan, start)
+    scan.state[_SETTLED] = scan.state[_USED]
+
+
+@subroutine
+def _cut(scan: Scan, start: int) -> None:
+    """End the sentence before the white space that leads up to `start`, unless that leaves it empty."""
+    text, used = scan.text, scan.state[_USED]
+    end = skip_back(text, start, WHITE)
+    if end <= _sentence(scan):
+        return
+    if is_before(text, end, PREPEND) and is_at(text, end, SPACE):  # the two are one grapheme cluster
+        end = read(text, end)[1]
+    scan.edges[used], scan.edges[used + 1] = end, _cluster_start(text, start)
+    scan.state[_USED] = used + 2
+
+
+@step
+def _cluster_start(text: Text, start: int) -> int:
+    """A combining mark takes the space that it sits on into its sentence."""
+    if is_at(text, start, EXTEND) and is_before(text, start, SPACE):
+        return read_back(text, start)[1]
+    return start
+
+
+@step
+def _count_scalars(data: Bytes, offsets: Int64s) -> None:
+    """Turn ascending byte offsets into scalar offsets."""
+    block = continuations = 0
+    for index in range(len(offsets)):
+        while block + BLOCK <= offsets[index]:
+            continuations += count_bits(between(load_block(data, block), 0x80, 0xBF))
+            block += BLOCK
+        partial = between(load_block(data, block), 0x80, 0xBF) & first_bits(offsets[index] - block)
+        offsets[index] -= continuations + count_bits(partial)
