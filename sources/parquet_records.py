@@ -1,0 +1,170 @@
+"""Reading a piece of a Parquet file."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from bytecite.columns.arrow import numbers_from_arrow, numbers_to_arrow, texts_from_arrow, texts_to_arrow
+from bytecite.columns.texts import Int64s, Texts
+from bytecite.errors import Code, IngestError
+from bytecite.schemas.sources import BATCH_BYTES, BATCH_ROWS, SOURCES
+from bytecite.sources.files import open_file
+from bytecite.sources.options import ReadOptions
+from bytecite.sources.parquet_values import BINARIES, STRINGS, as_strings
+from bytecite.sources.pieces import Piece, row_group_position
+from bytecite.sources.records import Records, kept_fields, null_unless, record_too_large, text_fault
+
+_MOST_DICTIONARY_BYTES = 16 << 20
+_DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
+
+
+def read_parquet(piece: Piece, options: ReadOptions) -> Iterator[pa.RecordBatch]:
+    """Yield a row for each row. A damaged row group loses only its own rows, and raises at the end."""
+    with open_file(piece.file) as stream:
+        metadata, columns = _layout(stream, options)
+        line, damaged = piece.first_line, None
+        for number in range(metadata.num_row_groups):
+            if (
+                piece.start
+                <= row_group_position(number, metadata.num_row_groups, piece.file.size)
+                < piece.end
+            ):
+                first, line = line, line + metadata.row_group(number).num_rows
+                try:
+                    for records in _read_group(stream, metadata, number, columns, options):
+                        yield records.batch(piece, np.arange(first, first + len(records.texts)))
+                        first += len(records.texts)
+                except _DAMAGE as error:
+                    _raise_if_unreadable(error)
+                    damaged = damaged or first
+    if damaged:
+        message = f"A row group is damaged at or after row {damaged}. Fetch or write the file again."
+        raise IngestError(Code.INVALID_RECORD, message)
+
+
+def _raise_if_unreadable(error: Exception) -> None:
+    """Arrow reports damage as an OSError too, but without a number. Its messages may quote content."""
+    if isinstance(error, OSError) and error.errno:
+        raise error
+
+
+def _layout(stream: IO[bytes], options: ReadOptions) -> tuple[pq.FileMetaData, list[str]]:
+    """The file's metadata, and those of the wanted columns that it has."""
+    try:
+        file = pq.ParquetFile(stream)
+        schema = file.schema_arrow
+        kinds = dict(zip(schema.names, schema.types, strict=True))
+    except _DAMAGE as error:
+        _raise_if_unreadable(error)
+        kinds = None
+    if kinds is None:
+        message = "It is not a Parquet file, or it was cut short or compressed as a whole."
+        raise IngestError(Code.INVALID_RECORD, message)
+    if options.text_field not in kinds:
+        raise text_fault(options, "is missing. Name the column that holds the text with --text-field.")
+    kind = kinds[options.text_field]
+    if (kind.value_type if pa.types.is_dictionary(kind) else kind) not in (*STRINGS, *BINARIES, pa.null()):
+        raise text_fault(options, "is not a column of strings. Name one with --text-field.")
+    wanted = dict.fromkeys((options.text_field, options.id_field, *options.keep_fields))
+    return file.metadata, [name for name in wanted if name in kinds]
+
+
+def _read_group(
+    stream: IO[bytes], metadata: pq.FileMetaData, number: int, columns: list[str], options: ReadOptions
+) -> Iterator[Records]:
+    group = metadata.row_group(number)
+    chunks = [group.column(index) for index in range(group.num_columns)]
+    chunks = [
+        chunk for chunk in chunks if {chunk.path_in_schema, chunk.path_in_schema.split(".")[0]} & {*columns}
+    ]
+    row_bytes = sum(chunk.total_uncompressed_size for chunk in chunks) // max(group.num_rows, 1) + 1
+    if row_bytes > options.max_record_bytes:
+        yield _too_large(group.num_rows, options)
+        return
+    # A small dictionary can stand for any amount of text, so it is expanded a batch at a time.
+    coded = [
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.path_in_schema == options.text_field
+        and chunk.has_dictionary_page
+        and chunk.total_uncompressed_size <= _MOST_DICTIONARY_BYTES
+    ]
+    file = pq.ParquetFile(
+        stream,
+        metadata=metadata,
+        read_dictionary=coded,
+        buffer_size=BATCH_BYTES,
+        pre_buffer=False,
+        page_checksum_verification=True,
+    )
+    rows = min(max(BATCH_BYTES // row_bytes, 1), BATCH_ROWS)
+    for batch in file.iter_batches(rows, [number], columns, use_threads=False):
+        yield from _in_bounded_parts(batch, options)
+
+
+def _in_bounded_parts(batch: pa.RecordBatch, options: ReadOptions) -> Iterator[Records]:
+    texts = _column(batch, options.text_field)
+    is_coded = pa.types.is_dictionary(texts.type)
+    values = (texts.dictionary if is_coded else texts).cast(pa.large_binary())
+    lengths = pc.binary_length(values)
+    is_null = numbers_from_arrow(texts.is_null())
+    sizes = np.where(is_null, 0, numbers_from_arrow(lengths.take(texts.indices) if is_coded else lengths))
+    is_sound = ~is_null & (sizes <= options.policy.max_input_bytes)
+    for start, end in _even_ranges(sizes * is_sound):
+        picks = numbers_from_arrow(texts.indices)[start:end] if is_coded else np.arange(start, end)
+        sound = is_sound[start:end]
+        is_all = not is_coded and sound.all() and end - start == len(batch)
+        errors = {
+            row: text_fault(options, "is null.") if is_null[start + row] else options.policy.input_too_large()
+            for row in np.flatnonzero(~sound).tolist()
+        }
+        picked = values if is_all else values.take(null_unless(sound, numbers_to_arrow(picks)))
+        part = batch.slice(start, end - start)
+        sources = texts_to_arrow(texts_from_arrow(picked), pa.large_binary())
+        yield Records(sources, _ids(part, options), _fields(part, sound, options), errors)
+
+
+def _even_ranges(sizes: Int64s) -> Iterator[tuple[int, int]]:
+    """Cut rows into ranges of about BATCH_BYTES. Up to twice that stays whole."""
+    totals = np.cumsum(sizes) - sizes
+    shares = max(int(sizes.sum()) // BATCH_BYTES, 1)
+    cuts = np.unique([*np.searchsorted(totals, np.arange(shares) * BATCH_BYTES), len(sizes)]).tolist()
+    return pairwise(cuts)
+
+
+def _column(batch: pa.RecordBatch, name: str) -> pa.Array:
+    """The last column of that name, as with a repeated key in JSON, or nulls if there is none."""
+    found = batch.schema.get_all_field_indices(name)
+    return batch.column(found[-1]) if found else pa.nulls(len(batch), pa.string())
+
+
+def _ids(batch: pa.RecordBatch, options: ReadOptions) -> pa.Array:
+    ids = texts_from_arrow(as_strings(_column(batch, options.id_field)))
+    return null_unless(ids.sizes > 0, texts_to_arrow(ids, pa.string()))
+
+
+def _fields(batch: pa.RecordBatch, is_sound: NDArray[np.bool_], options: ReadOptions) -> pa.Array:
+    names = list(dict.fromkeys(options.keep_fields))
+    if not names:
+        return pa.nulls(len(batch), SOURCES.field("fields").type)
+    columns = [as_strings(_column(batch, name)) for name in names]
+    is_kept = np.stack([numbers_from_arrow(column.is_valid()) & is_sound for column in columns], axis=1)
+    rows, picks = np.nonzero(is_kept)
+    return kept_fields(
+        names, is_kept, pa.concat_arrays(columns).take(numbers_to_arrow(picks * len(batch) + rows))
+    )
+
+
+def _too_large(count: int, options: ReadOptions) -> Records:
+    return Records(
+        texts_to_arrow(Texts.of([b""] * count), pa.large_binary()),
+        pa.nulls(count, pa.string()),
+        pa.nulls(count, SOURCES.field("fields").type),
+        dict.fromkeys(range(count), record_too_large(options)),
+    )
