@@ -1,0 +1,135 @@
+"""From stretches to ranges: a calibrated confidence for each, `und` where the model should not answer.
+
+Two logistic models read a stretch's measures. One gives the chance that its language is among those
+that the model knows, and the other the chance that the label is then right.
+"""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from bytecite.columns.rows import Rows
+from bytecite.columns.texts import Int32s, Int64s, Texts, frozen
+from bytecite.kernels.compiler import kernel, step
+from bytecite.language.evidence import (
+    CODE_SHARE,
+    FEATURE_SHARE,
+    LOG_WORDS,
+    MARGIN,
+    ONE,
+    REGRET,
+    STRETCH_LABEL,
+    STRETCH_START,
+    UNFAMILIAR_SHARE,
+)
+from bytecite.language.observations import MAX_CONFIDENCE
+from bytecite.language.parameters import (
+    CALIBRATION,
+    CONFIDENCE,
+    END,
+    LABEL,
+    PARAMETERS,
+    RANGE_FIELDS,
+    START,
+    UND,
+)
+from bytecite.language.stretches import Stretches
+
+ODDS_STEP = 33, 32
+"""Log odds are counted in steps of this ratio, whose powers are exact in integers."""
+WEIGHT_ONE = 4096
+
+_MAX_STEPS = 300
+_MAX_LOG_WORDS = 6 * ONE
+
+
+class _Calibration(NamedTuple):
+    known: Int64s
+    right: Int64s
+    chances: Int64s
+    least_known: int
+
+
+def ranges_of(stretches: Stretches, texts: Texts) -> Rows:
+    """Neighbouring stretches with one label become one range."""
+    fields = np.empty((RANGE_FIELDS, stretches.firsts[-1]), np.int32)
+    firsts = np.zeros(texts.size + 1, np.int64)
+    _join(_calibration(), stretches, texts.offsets, fields, firsts)
+    return Rows.sealed(fields, firsts)
+
+
+@step
+def terms_of(stretch: Int32s) -> tuple[int, ...]:
+    """What the weights multiply. Each is bounded, so a long range is no surer than those of the fit."""
+    margin, regret, unfamiliar = (
+        np.int64(stretch[MARGIN]),
+        np.int64(stretch[REGRET]),
+        np.int64(stretch[UNFAMILIAR_SHARE]),
+    )
+    length = min(np.int64(stretch[LOG_WORDS]), _MAX_LOG_WORDS)
+    return (
+        ONE,
+        min(margin, ONE),
+        min(margin, 3 * ONE),
+        min(margin, 6 * ONE),
+        min(margin, 15 * ONE),
+        length,
+        regret,
+        regret * length // ONE,
+        unfamiliar,
+        unfamiliar * length // ONE,
+        np.int64(stretch[FEATURE_SHARE]),
+        np.int64(stretch[CODE_SHARE]),
+    )
+
+
+@functools.cache
+def _calibration() -> _Calibration:
+    more, less = ODDS_STEP
+    chances = [
+        MAX_CONFIDENCE * more**up * less**down // (more**up * less**down + less**up * more**down)
+        for up, down in ((max(steps, 0), max(-steps, 0)) for steps in range(-_MAX_STEPS, _MAX_STEPS + 1))
+    ]
+    known, right, table = (
+        frozen(np.array(values, np.int64)) for values in (CALIBRATION["known"], CALIBRATION["right"], chances)
+    )
+    return _Calibration(known, right, table, PARAMETERS["least_known"])
+
+
+@kernel
+def _join(
+    calibration: _Calibration, stretches: Stretches, offsets: Int64s, fields: Int32s, firsts: Int64s
+) -> None:
+    count = confidence_by_bytes = 0
+    for document in range(len(firsts) - 1):
+        last = stretches.firsts[document + 1] - 1
+        for row in range(stretches.firsts[document], last + 1):
+            start, size = stretches.rows[row, STRETCH_START], offsets[document + 1] - offsets[document]
+            end = size if row == last else stretches.rows[row + 1, STRETCH_START]
+            label, confidence = _judge(calibration, stretches.rows[row])
+            if start == 0 or label != fields[LABEL, count - 1]:
+                fields[START, count], fields[LABEL, count] = start, label
+                count, confidence_by_bytes = count + 1, 0
+            confidence_by_bytes += confidence * (end - start)
+            fields[END, count - 1] = end
+            fields[CONFIDENCE, count - 1] = confidence_by_bytes // (end - fields[START, count - 1])
+        firsts[document + 1] = count
+
+
+@step
+def _judge(calibration: _Calibration, stretch: Int32s) -> tuple[int, int]:
+    terms = terms_of(stretch)
+    known = _chance(calibration, calibration.known, terms)
+    if stretch[STRETCH_LABEL] == UND or known < calibration.least_known:
+        return UND, 0
+    return stretch[STRETCH_LABEL], known * _chance(calibration, calibration.right, terms) // MAX_CONFIDENCE
+
+
+@step
+def _chance(calibration: _Calibration, weights: Int64s, terms: tuple[int, ...]) -> int:
+    total = 0
+    for term in range(len(terms)):
+        total += weights[term] * terms[term]
+    steps = max(-_MAX_STEPS, min(total // (ONE * WEIGHT_ONE), _MAX_STEPS))
+    return calibration.chances[_MAX_STEPS + steps]

@@ -1,0 +1,69 @@
+"""Steps that give each new token its cost in every language."""
+
+from bytecite.kernels.compiler import step, subroutine
+from bytecite.kernels.language_vectors import (
+    above_lowest,
+    every_lane,
+    lesser,
+    load_lanes,
+    plus,
+    prefetch_lanes,
+    scaled,
+    store_lanes,
+)
+from bytecite.language.lexicon import ENTRIES, SPELLED, WALKERS, Lexicon
+from bytecite.language.model import FULL_WEIGHT, Model
+from bytecite.language.ngrams import LONGEST_FEATURE, ROW_BITS
+from bytecite.language.parameters import LANES, UND
+from bytecite.language.shapes import CODE, LATIN_WORD, UNREADABLE
+
+_ROW_MASK = (1 << ROW_BITS) - 1
+_FEATURES_AHEAD = 16
+
+
+@subroutine
+def score_new_entries(model: Model, lexicon: Lexicon, first_entry: int, first_byte: int) -> None:
+    """Fill in the costs of the entries that were added since the lexicon had these sizes."""
+    _find_features(model, lexicon, first_byte, lexicon.used[SPELLED])
+    for number in range(first_entry, lexicon.used[ENTRIES]):
+        entry = lexicon.entries[number]
+        if entry.kind >= LATIN_WORD:
+            costs = _word_costs(model, lexicon, number)
+        elif entry.kind == UNREADABLE:
+            costs = every_lane(model.costs.foreign_word)
+        else:
+            costs = every_lane(model.costs.code_as_language if entry.kind == CODE else 0)
+        store_lanes(lexicon.costs, number * LANES, costs)
+        lexicon.costs[number * LANES + UND] = model.costs.word_as_und * entry.weight // FULL_WEIGHT
+
+
+@step
+def _find_features(model: Model, lexicon: Lexicon, start: int, end: int) -> None:
+    """Walk several stretches side by side, so that their waits for memory overlap.
+
+    A row depends on the last LONGEST_FEATURE bytes alone, so a walker may start anywhere. It reads that
+    far before its stretch, and the last may read a little past `end`: nothing uses what they find there.
+    """
+    stretch = (end - start + WALKERS - 1) // WALKERS
+    for offset in range(-LONGEST_FEATURE, stretch):
+        for walker in range(WALKERS):
+            position = start + walker * stretch + offset
+            transition = model.transitions[lexicon.rows[walker] << 8 | lexicon.spelled[position]]
+            lexicon.rows[walker] = transition & _ROW_MASK
+            if offset >= 0:
+                lexicon.features[position] = transition >> ROW_BITS
+
+
+@step
+def _word_costs(model: Model, lexicon: Lexicon, number: int) -> object:
+    entry = lexicon.entries[number]
+    sums = every_lane(0)
+    for position in range(entry.first_feature, entry.end_feature):
+        prefetch_lanes(model.feature_costs, lexicon.features[position + _FEATURES_AHEAD] * LANES)
+        sums = plus(sums, load_lanes(model.feature_costs, lexicon.features[position] * LANES))
+    is_latin = entry.kind == LATIN_WORD
+    limits = load_lanes(model.latin_limits, 0) if is_latin else every_lane(model.costs.foreign_word)
+    costs = lesser(scaled(above_lowest(sums), every_lane(model.scale_by_size[entry.size])), limits)
+    if entry.weight < FULL_WEIGHT:
+        return scaled(costs, every_lane(65536 * entry.weight // FULL_WEIGHT))
+    return costs
