@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from importlib import resources
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from bytecite.columns.texts import Bytes, Int64s, Texts, frozen
-from bytecite.kernels.compiler import kernel, step
-from bytecite.sentences.word_table import add_roles, empty_table, hash_word, roles_of
+from bytecite.columns.texts import Bytes, Int64s
+from bytecite.kernels.compiler import step
+from bytecite.sentences.word_table import hash_word, roles_of, table_of
 
 PREFIX, NUMBERING, ABBREVIATION, ENDING, UNIT = (1 << bit for bit in range(5))
 STARTER, CAPITALIZED, CONTINUER, SPEECH_VERB, EXCLAIMED, TERMINATES = (1 << bit for bit in range(5, 11))
@@ -73,15 +71,11 @@ def all_words() -> Int64s:
     """Every language's words. Each language also has those of the defaults."""
     files = _files()
     shared = list(_entries(files[_DEFAULTS]))
-    entries = [
+    return table_of(
         (word, number, role)
         for number, rules in enumerate(files.values())
         for word, role in [*shared, *_entries(rules)]
-    ]
-    words, numbers, roles = zip(*entries, strict=True)
-    table = empty_table(len(words))
-    _fill(table, Texts.of(words), np.array(numbers), np.array(roles))
-    return frozen(table)
+    )
 
 
 @functools.cache
@@ -101,10 +95,3 @@ def _entries(rules: dict[str, Any]) -> Iterator[tuple[bytes, int]]:
                 spellings.add(word.upper())
             for spelling in spellings:
                 yield spelling.encode(), role
-
-
-@kernel
-def _fill(table: Int64s, words: Texts, numbers: Int64s, roles: Int64s) -> None:
-    for row in range(len(roles)):
-        key = hash_word(numbers[row], words.data, words.offsets[row], words.offsets[row + 1])
-        add_roles(table, key, roles[row])

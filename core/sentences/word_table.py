@@ -1,9 +1,11 @@
 """A hash table that kernels can read: each slot holds a word's hash, and its roles in the low bits."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from bytecite.columns.texts import Bytes, Int64s
-from bytecite.kernels.compiler import step
+from bytecite.columns.texts import Bytes, Int64s, Texts, frozen
+from bytecite.kernels.compiler import kernel, step
 from bytecite.kernels.simd import first_bits, load_word, shift_down
 
 _ROLE_BITS = 12
@@ -11,9 +13,20 @@ _ROLES = (1 << _ROLE_BITS) - 1
 _MULTIPLIER = 0x2545_F491_4F6C_DD1D
 
 
-def empty_table(words: int) -> Int64s:
-    """A table that `words` words leave at least half empty."""
-    return np.zeros(2 << words.bit_length(), np.int64)
+def table_of(entries: Iterable[tuple[bytes, int, int]]) -> Int64s:
+    """A read-only table, at least half empty, of each entry's word, seed and role."""
+    words, seeds, roles = zip(*entries, strict=True)
+    table = np.zeros(2 << len(words).bit_length(), np.int64)
+    _fill(table, Texts.of(words), np.array(seeds), np.array(roles))
+    return frozen(table)
+
+
+@kernel
+def _fill(table: Int64s, words: Texts, seeds: Int64s, roles: Int64s) -> None:
+    for row in range(len(roles)):
+        add_roles(
+            table, hash_word(seeds[row], words.data, words.offsets[row], words.offsets[row + 1]), roles[row]
+        )
 
 
 @step
