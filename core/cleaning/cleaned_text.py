@@ -31,11 +31,11 @@ class CleanedText:
     offset_map: OffsetMap
 
     def clean_to_raw(self, index: int) -> int:
-        """Where the character at `index` starts in the raw text. `len(text)` gives where the last one ends."""
+        """Where the character at `index` starts in the raw text, or for `len(text)` where the last ends."""
         return self.clean_span_to_raw_span(index, index)[0]
 
     def clean_span_to_raw_span(self, start: int, end: int) -> tuple[int, int]:
-        """The raw range that `text[start:end]` came from. It takes in nothing that was removed at its edges."""
+        """The raw range that `text[start:end]` came from. It leaves out what was removed at its edges."""
         size = len(self.text)
         if not 0 <= start <= end <= size:
             message = f"A span of this cleaned text needs 0 <= start <= end <= {size}, not {start} and {end}."
@@ -57,7 +57,7 @@ def clean_text(text: str) -> CleanedText:
         )
     raw = Texts.of([_NOT_TEXT.sub("\ufffd", text).encode()])
     if len(raw.data) > _POLICY.max_input_bytes:
-        raise _POLICY.exceeded(Code.INPUT_TOO_LARGE, "max_input_bytes")
+        raise _POLICY.input_too_large()
     normalized = normalize(Chain(raw), _POLICY, is_html=False, clean=True)
     for error in normalized.errors.values():
         if error.code != Code.EMPTY_TEXT:

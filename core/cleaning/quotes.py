@@ -24,7 +24,7 @@ UNPAIRED = -1
 
 @subroutine
 def doubled_quote_end(text: Text, position: int) -> int:
-    """The end of a run of exactly two of the same single quote, or `position` if that is not what is there."""
+    """The end of a run of exactly two of the same single quote, or `position` if there is none."""
     mark, width = scalar_at(text.data, position)
     if mark not in (BACKTICK, APOSTROPHE, LEFT_SINGLE, RIGHT_SINGLE):
         return position

@@ -41,7 +41,7 @@ class Language(NamedTuple):
 
 @functools.lru_cache(1024)
 def language_code(tag: str) -> int:
-    """The number and the settings of a tag's language, packed for `language_of`."""
+    """The number and the settings of a tag's language, as one integer, which is quick to pass to a kernel."""
     if not isinstance(tag, str):
         raise TypeError(f"language must be a tag such as 'en' or 'pt-BR', not {type(tag).__name__}.")
     primary = tag.strip().lower().replace("_", "-").partition("-")[0]
@@ -55,9 +55,9 @@ def language_code(tag: str) -> int:
 
 
 @step
-def language_of(words: Int64s, code: int) -> Language:
+def unpack_language(code: int) -> tuple[int, int, int]:
     mask = (1 << _SETTING_BITS) - 1
-    return Language(words, code >> 2 * _SETTING_BITS, code >> _SETTING_BITS & mask, code & mask)
+    return code >> 2 * _SETTING_BITS, code >> _SETTING_BITS & mask, code & mask
 
 
 @step

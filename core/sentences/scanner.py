@@ -38,7 +38,7 @@ from bytecite.sentences.characters import (
 )
 from bytecite.sentences.enclosures import NOWHERE, REACH, find_opener, is_embedded
 from bytecite.sentences.endings import ELLIPSIS_DOTS, Ending, read_ending, skip_faces
-from bytecite.sentences.lexicon import TERMINATES, Language, language_of, look_up
+from bytecite.sentences.lexicon import TERMINATES, Language, look_up, unpack_language
 from bytecite.sentences.lists import (
     BULLETED,
     CAPITAL,
@@ -68,7 +68,7 @@ def split_one(utf8: bytes, kinds: Bytes, words: Int64s, code: int, in_scalars: b
     """The starts and ends of one text's sentences by turns, in bytes or in scalars."""
     data = np.frombuffer(utf8, np.uint8)
     scan = Scan(Text(data, kinds), np.empty(len(data) + 2, np.int64), np.empty(2, np.int64))
-    _advance(scan, language_of(words, code), _begin(scan), len(data))
+    _advance(scan, Language(words, *unpack_language(code)), _begin(scan), len(data))
     edges = scan.edges[: _finish(scan)]
     if in_scalars:
         _count_scalars(data, edges)
@@ -88,7 +88,7 @@ def split_many(texts: Texts, kinds: Bytes, words: Int64s, ranges: Rows) -> tuple
         scan = Scan(Text(data, kinds), edges[2 * firsts[document] :], state)
         position = _begin(scan)
         for row in range(ranges.firsts[document], ranges.firsts[document + 1]):
-            language = language_of(words, np.int64(ranges.fields[1, row]))
+            language = Language(words, *unpack_language(np.int64(ranges.fields[1, row])))
             position = _advance(scan, language, position, np.int64(ranges.fields[0, row]))
         firsts[document + 1] = firsts[document] + _finish(scan) // 2
     fields = np.empty((2, firsts[-1]), np.int32)
