@@ -8,9 +8,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bytecite.boundary.graphemes import Graphemes
+from bytecite.citations import anchoring, selectors
+from bytecite.citations.citation import Citation, Passage, QuoteMatch
+from bytecite.citations.source_side import SourcePosition, SourceText, normalized_range
+from bytecite.citations.units import Units, checked_span
 from bytecite.columns.texts import Int32s
 from bytecite.counts import Counts
-from bytecite.errors import Code, IngestError
 from bytecite.formats.nodes import Node, Parsed
 from bytecite.identity import id_of
 from bytecite.language.observations import LanguageObservation
@@ -23,6 +26,7 @@ from bytecite.spans import NormalizedSpan, SourceSpan
 if TYPE_CHECKING:
     from bytecite.chunks.chunking import Chunk
     from bytecite.chunks.tokens import Token
+    from bytecite.citations.quotes import QuoteFinder
     from bytecite.security.scan import SecurityObservation
 
 
@@ -72,6 +76,8 @@ class TextDocument:
     place: Place | None = None
     """Where a pipeline read the source."""
     observations: list[LanguageObservation] = field(default_factory=list)
+    carried: dict[str, Any] = field(default_factory=dict)
+    """What else a pipeline's stages found, on its way from `ToDocuments` to `FromDocuments`."""
 
     original_bytes = _count("original_bytes")
     decoded_bytes = _count("decoded_bytes")
@@ -141,21 +147,7 @@ class TextDocument:
 
     def check_span(self, span: NormalizedSpan) -> tuple[int, int]:
         """Return a span's ends, or raise `InvalidNormalizedSpan`."""
-        if not isinstance(span, NormalizedSpan):
-            raise _invalid_span(f"Expected a NormalizedSpan, not a {type(span).__name__}.")
-        start, end = span
-        if type(start) is not int or type(end) is not int:
-            if any(isinstance(offset, bool) or not hasattr(offset, "__index__") for offset in span):
-                raise _invalid_span("A span's ends must be integers.")
-            start, end = operator.index(start), operator.index(end)
-        text = self.normalized
-        if not 0 <= start < end <= len(text):
-            raise _invalid_span(f"[{start}, {end}) is not a nonempty range within {len(text)} bytes of text.")
-        if text[start] & 0xC0 == 0x80 or (end < len(text) and text[end] & 0xC0 == 0x80):
-            raise _invalid_span(
-                f"[{start}, {end}) starts or ends inside a character. Its unit is the UTF-8 byte."
-            )
-        return start, end
+        return checked_span(self.normalized, span)
 
     def normalized_slice(self, span: NormalizedSpan) -> str:
         start, end = self.check_span(span)
@@ -164,6 +156,68 @@ class TextDocument:
     def original_cover_for(self, span: NormalizedSpan) -> SourceSpan:
         """The source bytes of a span, widened to whole grapheme clusters."""
         return SourceSpan(*self.offset_map.cover(*self.clusters.widen(*self.check_span(span))))
+
+    def covers(self, starts: Int32s, ends: Int32s) -> list[SourceSpan]:
+        """`original_cover_for` over arrays of valid spans."""
+        return SourceSpan.many(*self.offset_map.covers(*self.clusters.widen_all(starts, ends)))
+
+    def normalized_span_for(self, span: SourceSpan) -> NormalizedSpan | None:
+        """The whole clusters that came from some source bytes, or None if all of those were dropped."""
+        start, end = normalized_range(self.offset_map, *self.source_text.checked_span(span))
+        return NormalizedSpan(*self.clusters.widen(start, end)) if start < end else None
+
+    def source_position(self, offset: int) -> SourcePosition:
+        """The line and column of a source offset, both from 1."""
+        return self.source_text.position(offset)
+
+    def convert(self, start: int, end: int, from_unit: str, to_unit: str) -> tuple[int, int]:
+        """Count a range of the text in another unit: "byte", "scalar", "utf16" or "grapheme"."""
+        return self._units.convert(start, end, from_unit, to_unit)
+
+    def find_quote(
+        self, exact: str, prefix: str = "", suffix: str = "", match: str = "retyped"
+    ) -> list[QuoteMatch]:
+        """Every match, in order. "retyped" allows other white space and NFD, and "loose" also other
+        quotation marks, dashes and letter case. "exact" allows nothing."""
+        matches = []
+        for start, end, how in self._quote_finder.find(exact, prefix, suffix, match):
+            text, span = self.normalized[start:end].decode(), NormalizedSpan(start, end)
+            matches.append(QuoteMatch(text, span, self.original_cover_for(span), how))
+        return matches
+
+    def cite(self, span: NormalizedSpan, *, quote: bool = True) -> Citation:
+        """A citation of a span. Without its quote it holds no content, and cannot be re-anchored."""
+        return anchoring.cite(self, span, quote)
+
+    def resolve(self, citation: Citation) -> Passage:
+        """What a citation points to, or `CitationMismatch` if it is of other bytes or another recipe."""
+        return anchoring.resolve(self, citation)
+
+    def reanchor(self, citation: Citation) -> anchoring.Reanchoring:
+        """Look in this revision for the passage that a citation of another revision points to."""
+        return anchoring.reanchor(self, citation)
+
+    def to_selectors(self, citation: Citation) -> dict[str, Any]:
+        """A citation as the target of a W3C Web Annotation."""
+        return selectors.to_selectors(self, citation)
+
+    def from_selectors(self, value: Any) -> Citation:
+        """The citation that a W3C annotation, a target, a selector or a list of selectors stands for."""
+        return selectors.from_selectors(self, value)
+
+    @cached_property
+    def source_text(self) -> SourceText:
+        return SourceText(self.source, self.recipe.encoding)
+
+    @cached_property
+    def _units(self) -> Units:
+        return Units(self.normalized)
+
+    @cached_property
+    def _quote_finder(self) -> "QuoteFinder":
+        from bytecite.citations.quotes import QuoteFinder
+
+        return QuoteFinder(self.normalized)
 
     @property
     def language_observations(self) -> Sequence[LanguageObservation]:
@@ -189,7 +243,7 @@ class TextDocument:
         """Headings, functions and the like, flat and in document order. Plain text has none."""
         from bytecite.formats.node_values import nodes_of
 
-        return nodes_of(*self.parse, self.offset_map)
+        return nodes_of(self)
 
     @property
     def warnings(self) -> Sequence[str]:
@@ -219,7 +273,3 @@ class TextDocument:
         from bytecite.chunks.tokens import tokens_of
 
         return tokens_of(self, tokenizer)
-
-
-def _invalid_span(message: str) -> IngestError:
-    return IngestError(Code.INVALID_NORMALIZED_SPAN, message)
