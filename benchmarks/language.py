@@ -1,10 +1,11 @@
 """Judge the language detector beside CLD2 and py3langid, on text that chose and calibrated nothing.
 
-usage: python -m benchmarks.language [--plot docs/images/language-reliability.svg]
+usage: python -m benchmarks.language [--catalogs FOLDER] [--plot docs/images/language-reliability.svg]
 """
 
 import argparse
 from collections import Counter
+from pathlib import Path
 
 from benchmarks.language_measures import (
     calibration_error,
@@ -15,7 +16,7 @@ from benchmarks.language_measures import (
     split_share,
 )
 from benchmarks.language_peers import cld2, cld2_whole, langid, ours
-from benchmarks.language_slices import JUDGING, messages, slices
+from benchmarks.language_slices import JUDGING, SYSTEM_CATALOGS, messages, slices
 from benchmarks.timing import report
 
 WHOLE_TEXT = {"bytecite": ours, "CLD2": cld2_whole, "py3langid": langid}
@@ -31,25 +32,32 @@ MEASURES = (
     ),
     ("given two languages", split_share, RANGES, ("paragraphs",)),
     ("calibration error", calibration_error, WHOLE_TEXT, ("paragraphs", *CALIBRATED_SLICES, "OCR noise")),
-    ("labelled at 80% or more", confident_share, WHOLE_TEXT, ("unknown sentences", "source code", "noise")),
+    (
+        "mislabelled at 80% or more",
+        confident_share,
+        WHOLE_TEXT,
+        ("unknown sentences", "source code", "noise"),
+    ),
     ("not und", error_rate, WHOLE_TEXT, ("source code", "noise")),
 )
 LEAST_BIN = 20
 
 
 def shared_with_cld2(samples):
-    """Leave out the languages that CLD2 names in under half of their texts: it may not know them at all."""
+    """The languages that CLD2 names in at least a tenth of their texts. It does not know the others."""
     right = Counter()
     for sample, ((_, _, label, _),) in zip(samples, cld2_whole(s.text for s in samples), strict=True):
-        right[sample.label] += 1 if label == sample.label else -1
+        right[sample.label] += 9 if label == sample.label else -1
     return {label for label, balance in right.items() if balance >= 0}
 
 
-def judged_slices():
-    groups = slices(JUDGING) | {"messages": messages(JUDGING)}
+def judged_slices(catalogs):
+    groups = slices(JUDGING) | {"messages": messages(JUDGING, catalogs)}
     known = {sample.label for sample in groups["sentences"] + groups["messages"]}
     left_out = known - shared_with_cld2(groups["sentences"] + groups["messages"])
-    print(f"{len(known - left_out)} languages. Left out, in CLD2's favour: {' '.join(sorted(left_out))}")
+    print(
+        f"{len(known - left_out)} languages. Left out, as CLD2 does not know them: {' '.join(sorted(left_out))}"
+    )
     return {
         name: [sample for sample in samples if left_out.isdisjoint(label for _, label in sample.pieces)]
         for name, samples in groups.items()
@@ -74,7 +82,9 @@ def plot(groups, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", help="where to save the reliability plot")
-    arguments, groups, rows = parser.parse_args(), judged_slices(), []
+    parser.add_argument("--catalogs", type=Path, default=SYSTEM_CATALOGS, help="a folder of gettext catalogs")
+    arguments, rows = parser.parse_args(), []
+    groups = judged_slices(arguments.catalogs)
     for title, measure, detectors, names in MEASURES:
         for name in names:
             samples, texts = groups[name], [sample.text for sample in groups[name]]

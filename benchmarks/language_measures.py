@@ -46,13 +46,18 @@ def split_share(samples, found):
 
 
 def confident_share(samples, found):
+    """The share that gets a wrong language with high confidence."""
+    answers = zip(samples, map(main_label, found), strict=True)
     return np.mean(
-        [label != "und" and confidence >= CONFIDENT for label, confidence in map(main_label, found)]
+        [
+            label not in ("und", sample.label) and confidence >= CONFIDENT
+            for sample, (label, confidence) in answers
+        ]
     )
 
 
 def reliability(samples, found):
-    """For equal bins of confidence: how many texts got a language, their mean confidence, and the share right."""
+    """By bin of confidence: how many texts got a language, their mean confidence, and the share right."""
     answers = [
         (confidence, label == sample.label)
         for sample, (label, confidence) in zip(samples, map(main_label, found), strict=True)

@@ -5,6 +5,7 @@ catalogs under /usr/share/locale. Both are dealt into three parts that share no 
 one chooses the detector's parameters, one calibrates its confidence, and one judges it.
 """
 
+import ast
 import gettext
 import itertools
 import json
@@ -25,6 +26,10 @@ from bytecite.language.detector import Detector
 PARTS = TUNING, CALIBRATION, JUDGING = "tuning", "calibration", "judging"
 KNOWN = frozenset(Detector.labels) - {"und"}
 
+# The news that is filed under Northern Sotho is spelled as Southern Sotho, and all three detectors say so.
+DOUBTFUL_LABEL = "nso"
+
+SYSTEM_CATALOGS = Path("/usr/share/locale")
 SHORT_CHARACTERS = 30
 PARAGRAPH_SENTENCES = 3
 MIN_MESSAGE_BYTES = 40
@@ -106,13 +111,17 @@ def news(part, data_folder):
     with (data_folder / "language" / "dev.jsonl").open(encoding="utf-8") as file:
         for row in map(json.loads, file):
             articles[row["label"], row["source"].split("/")[1]].append(row["text"])
-    return [(label, lines) for (label, article), lines in articles.items() if part_of(article) == part]
+    return [
+        (label, lines)
+        for (label, article), lines in articles.items()
+        if part_of(article) == part and label != DOUBTFUL_LABEL
+    ]
 
 
-def messages(part):
+def messages(part, folder=SYSTEM_CATALOGS):
     """Translated interface messages as they are shipped, with their placeholders and option names."""
     rng, found = random.Random(part), defaultdict(set)
-    for path in sorted(Path("/usr/share/locale").glob("*/LC_MESSAGES/*.mo")):
+    for path in sorted(folder.rglob("*/LC_MESSAGES/*.mo")):
         label = path.parts[-3].split("_")[0]
         # The iso-codes catalogs are lists of names, not messages.
         if label in KNOWN and part_of(path.stem) == part and not path.stem.startswith("iso"):
@@ -169,7 +178,10 @@ def python_modules(part):
 
 def documentation(part):
     """Technical English: the first paragraphs of longer docstrings, up to any example."""
-    docstrings = (text for module in python_modules(part) for text in re.findall(r'(?s)"""(.*?)"""', module))
+    nodes = (node for module in python_modules(part) for node in ast.walk(ast.parse(module)))
+    docstrings = (
+        ast.get_docstring(node) or "" for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)
+    )
     openings = ("\n\n".join(text.split(">>>")[0].split("\n\n")[:2]).strip() for text in docstrings)
     return [Sample.of(text, "en") for text in openings if len(text) >= MIN_DOCUMENTATION_CHARACTERS]
 

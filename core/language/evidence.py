@@ -13,9 +13,8 @@ from bytecite.language.model import FULL_WEIGHT, Model
 from bytecite.language.ngrams import NO_FEATURE, UNFAMILIAR
 from bytecite.language.parameters import LABEL_COUNT, LANES, UND
 from bytecite.language.paths import Window
-from bytecite.language.shapes import CODE
 
-WEIGHT, CODES, SAMPLED_BYTES, SAMPLED_FEATURES, SAMPLED_UNFAMILIAR, TALLY_SIZE = range(LANES, LANES + 6)
+WEIGHT, CODE_COST, SAMPLED_BYTES, SAMPLED_FEATURES, SAMPLED_UNFAMILIAR, TALLY_SIZE = range(LANES, LANES + 6)
 """A tally is each label's total cost, then these counts."""
 
 (
@@ -33,7 +32,7 @@ WEIGHT, CODES, SAMPLED_BYTES, SAMPLED_FEATURES, SAMPLED_UNFAMILIAR, TALLY_SIZE =
 
 MARGIN is the lead over the next language in nats, divided by the root of the words. REGRET is how many nats
 a word costs over its own best language. The shares are of features that the language hardly has, of
-bytes that end a feature, and of tokens that are code.
+bytes that end a feature, and of the text that is code.
 """
 ONE = 256
 
@@ -45,17 +44,17 @@ _SAMPLE_BYTES = 320
 @subroutine
 def add_tokens(model: Model, lexicon: Lexicon, window: Window, first: int, end: int, tally: Int64s) -> None:
     """Count some tokens of one label."""
-    weight = codes = 0
+    weight = code_cost = 0
     for group in range(first, end, _TOKENS_WITHOUT_OVERFLOW):
         sums = every_lane(0)
         for token in range(group, min(group + _TOKENS_WITHOUT_OVERFLOW, end)):
             number = window.entries[token]
             sums = plus(sums, load_lanes(lexicon.costs, number * LANES))
             weight += lexicon.entries[number].weight
-            codes += lexicon.entries[number].kind == CODE
+            code_cost += lexicon.entries[number].code_cost
         add_to_totals(tally, sums)
     tally[WEIGHT] += weight
-    tally[CODES] += codes
+    tally[CODE_COST] += code_cost
     for token in range(first, end):
         if tally[SAMPLED_BYTES] >= _SAMPLE_BYTES * FULL_WEIGHT or window.labels[first] == UND:
             break
@@ -84,8 +83,8 @@ def conclude(model: Model, is_outsider: Bytes, tally: Int64s, label: int, stretc
         stretch[field] = 0
     if label != UND and tally[SAMPLED_FEATURES]:
         label, lead = _best_language(model, is_outsider, tally)
-        weight, codes = tally[WEIGHT], tally[CODES]
-        regret = tally[label] - codes * model.costs.code_as_language
+        weight, code_cost = tally[WEIGHT], tally[CODE_COST]
+        regret = tally[label] - code_cost
         # IEEE 754 fixes every bit of a square root, so this is the same on any CPU.
         root = int(math.sqrt(weight * ONE * ONE // FULL_WEIGHT))
         stretch[STRETCH_LABEL] = UND if is_outsider[label] else label
@@ -94,7 +93,7 @@ def conclude(model: Model, is_outsider: Bytes, tally: Int64s, label: int, stretc
         stretch[REGRET] = regret * ONE * FULL_WEIGHT // (_COST_PER_NAT * weight)
         stretch[UNFAMILIAR_SHARE] = tally[SAMPLED_UNFAMILIAR] * ONE // tally[SAMPLED_FEATURES]
         stretch[FEATURE_SHARE] = tally[SAMPLED_FEATURES] * ONE // tally[SAMPLED_BYTES]
-        stretch[CODE_SHARE] = codes * FULL_WEIGHT * ONE // (codes * FULL_WEIGHT + weight)
+        stretch[CODE_SHARE] = code_cost * ONE // (code_cost + 2 * weight)
     for field in range(TALLY_SIZE):
         tally[field] = 0
 

@@ -24,9 +24,10 @@ ENTRY = np.dtype(
         ("spelling", np.int64, MAX_TOKEN_BYTES // 8),
         ("first_feature", np.int32),
         ("end_feature", np.int32),
-        ("size", np.int16),
-        ("kind", np.int16),
-        ("weight", np.int16),
+        ("size", np.int32),
+        ("code_cost", np.int32),
+        ("kind", np.int32),
+        ("weight", np.int32),
         ("switch_after", np.int16),
         ("switch_before", np.int16),
     ],
@@ -116,6 +117,7 @@ def _eight_bytes(data: Bytes, start: int, size: int, offset: int) -> int:
 def _describe(model: Model, lexicon: Lexicon, number: int, data: Bytes, start: int, size: int) -> None:
     entry, shape = lexicon.entries[number], shape_of(model, data, start, start + size)
     entry.size, entry.kind, entry.weight = size, shape.kind, shape.weight
+    entry.code_cost = shape.code_cost
     entry.switch_before, entry.switch_after = shape.switch_before, shape.switch_after
     at = lexicon.used[SPELLED]
     entry.first_feature = entry.end_feature = at + 1

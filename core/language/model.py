@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bytecite.columns.texts import Bytes, Int64s, frozen
+from bytecite.language.contrasts import contrast_tables
 from bytecite.language.ngrams import MAX_COST, ngram_tables
 from bytecite.language.parameters import COSTS, LABEL_COUNT, LABELS, LANES, PRIORS, UND, Costs
 from bytecite.language.traits import trait_tables
@@ -21,11 +22,13 @@ _TYPICAL_SCALE = 65536 // 4
 
 
 class Model(NamedTuple):
-    """See ngrams.py and traits.py for the tables that are derived there."""
+    """See ngrams.py, contrasts.py and traits.py for the tables that are derived there."""
 
     transitions: NDArray[np.uint32]
     feature_costs: Bytes
-    traits: NDArray[np.uint16]
+    contrast_trie: NDArray[np.uint16]
+    contrast_costs: Bytes
+    traits: NDArray[np.uint32]
     lower_case: NDArray[np.uint32]
     scale_by_size: Int64s
     latin_limits: Bytes
@@ -36,7 +39,7 @@ class Model(NamedTuple):
 @functools.cache
 def load_model(costs: Costs = COSTS) -> Model:
     """Map the tables from the cache, or derive them on a machine's first run."""
-    ngrams, scalars = ngram_tables(), trait_tables()
+    ngrams, contrasts, scalars = ngram_tables(), contrast_tables(), trait_tables()
     # The n-grams of one word overlap, so its evidence grows more slowly than its length.
     scales = [
         math.isqrt(_TYPICAL_SCALE**2 * _TYPICAL_WORD_BYTES // (size + 1))
@@ -48,6 +51,8 @@ def load_model(costs: Costs = COSTS) -> Model:
     return Model(
         ngrams["transitions"],
         ngrams["feature_costs"],
+        contrasts["contrast_trie"],
+        frozen((contrasts["is_against"] * costs.contrast).astype(np.uint8)),
         scalars["traits"],
         scalars["lower_case"],
         frozen(np.array(scales, np.int64)),

@@ -12,6 +12,7 @@ MODEL_SHA256 = "f4f4a2c3465ca1f081541037f9cac23021d68151c2f709c55ae5eedfca522963
 CALIBRATION_FILE = Path(__file__).with_name("calibration.json")
 
 PARAMETERS = tomllib.loads(Path(__file__).with_name("parameters.toml").read_text(encoding="utf-8"))
+CONTRASTS = tomllib.loads(Path(__file__).with_name("contrasts.toml").read_text(encoding="utf-8"))["contrasts"]
 CALIBRATION: dict[str, list[int]] = json.loads(CALIBRATION_FILE.read_text(encoding="utf-8"))
 PRIORS: dict[str, int] = {
     label: tier["cost"] for tier in PARAMETERS["priors"] for label in tier["labels"].split()
@@ -27,7 +28,14 @@ START, END, LABEL, CONFIDENCE, RANGE_FIELDS = range(5)
 """The fields of a range."""
 
 _DIGEST = id_of(
-    canonical_json({"parameters": PARAMETERS, "calibration": CALIBRATION, "unicode": UNICODE_VERSION})
+    canonical_json(
+        {
+            "parameters": PARAMETERS,
+            "contrasts": CONTRASTS,
+            "calibration": CALIBRATION,
+            "unicode": UNICODE_VERSION,
+        }
+    )
 )
 METHOD_RELEASE = (
     f"bytecite-language/{PARAMETERS['revision']}+{_DIGEST[:12]} py3langid@sha256:{MODEL_SHA256[:16]}"
@@ -45,7 +53,9 @@ class Costs(NamedTuple):
     borrowed_latin_word: int
     word_as_und: int
     code_as_language: int
+    statement_as_language: int
     capitalized_weight: int
+    contrast: int
     outsider: int
     outsider_word: int
 

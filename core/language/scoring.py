@@ -11,11 +11,12 @@ from bytecite.kernels.language_vectors import (
     scaled,
     store_lanes,
 )
+from bytecite.language.contrasts import NO_CONTRAST, ROOT
 from bytecite.language.lexicon import ENTRIES, SPELLED, WALKERS, Lexicon
 from bytecite.language.model import FULL_WEIGHT, Model
 from bytecite.language.ngrams import LONGEST_FEATURE, ROW_BITS
 from bytecite.language.parameters import LANES, UND
-from bytecite.language.shapes import CODE, LATIN_WORD, UNREADABLE
+from bytecite.language.shapes import LATIN_WORD, UNREADABLE
 
 _ROW_MASK = (1 << ROW_BITS) - 1
 _FEATURES_AHEAD = 16
@@ -32,7 +33,7 @@ def score_new_entries(model: Model, lexicon: Lexicon, first_entry: int, first_by
         elif entry.kind == UNREADABLE:
             costs = every_lane(model.costs.foreign_word)
         else:
-            costs = every_lane(model.costs.code_as_language if entry.kind == CODE else 0)
+            costs = every_lane(entry.code_cost)
         store_lanes(lexicon.costs, number * LANES, costs)
         lexicon.costs[number * LANES + UND] = model.costs.word_as_und * entry.weight // FULL_WEIGHT
 
@@ -57,7 +58,9 @@ def _find_features(model: Model, lexicon: Lexicon, start: int, end: int) -> None
 @step
 def _word_costs(model: Model, lexicon: Lexicon, number: int) -> object:
     entry = lexicon.entries[number]
-    sums = every_lane(0)
+    sums = load_lanes(
+        model.contrast_costs, _contrast(model, lexicon, entry.first_feature, entry.end_feature) * LANES
+    )
     for position in range(entry.first_feature, entry.end_feature):
         prefetch_lanes(model.feature_costs, lexicon.features[position + _FEATURES_AHEAD] * LANES)
         sums = plus(sums, load_lanes(model.feature_costs, lexicon.features[position] * LANES))
@@ -67,3 +70,13 @@ def _word_costs(model: Model, lexicon: Lexicon, number: int) -> object:
     if entry.weight < FULL_WEIGHT:
         return scaled(costs, every_lane(65536 * entry.weight // FULL_WEIGHT))
     return costs
+
+
+@step
+def _contrast(model: Model, lexicon: Lexicon, start: int, end: int) -> int:
+    node = ROOT
+    for position in range(start, end):
+        node = model.contrast_trie[node << 8 | lexicon.spelled[position]]
+        if node < ROOT:
+            return node
+    return NO_CONTRAST

@@ -24,6 +24,8 @@ JOINS_PREVIOUS = 1 << 12
 JOINS_NEXT = 1 << 13
 """Without one of these two bits, neighbouring scalars are in different grapheme clusters."""
 NOT_ASCII = 1 << 14
+PLACEHOLDS = 1 << 15
+STATEMENT_SIGN = 1 << 16
 LETTER = LATIN | SPACED | UNSPACED | UNKNOWN_SCRIPT
 
 CASED_SCALARS = 0x2000
@@ -39,7 +41,7 @@ def trait_tables() -> Tables:
 
 def _derive() -> Tables:
     scalars = np.arange(_SCALARS, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    traits = np.zeros(_SCALARS, np.uint16)
+    traits = np.zeros(_SCALARS, np.uint32)
     for trait, members in _classes().items():
         for run in regex.finditer(f"[{members}]+", scalars, regex.VERSION1):
             traits[run.start() : run.end()] |= trait
@@ -60,8 +62,10 @@ def _classes() -> dict[int, str]:
         UPPER: r"\p{Lu}",
         LOWER: r"\p{Ll}",
         DIGIT: "0-9",
-        CODE_SIGN: r"=_{}\[\]<>\\|@#*+%$~^`",
-        CODE_LINK: r"(./:;&",
+        CODE_SIGN: r"=_{}\[\]<>\\|@#*+$~^`",
+        PLACEHOLDS: "%",
+        STATEMENT_SIGN: "={}",
+        CODE_LINK: r"./:;&",
         ENDS_CLAUSE: r"\p{Terminal_Punctuation}\p{Pe}\p{Pf}" + '"',
         ENDS_SENTENCE: r"\p{Sentence_Terminal}…།",
         CLOSES: r"\p{Pe}\p{Pf}\p{Pi}'" + '"',
