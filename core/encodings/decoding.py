@@ -2,11 +2,11 @@
 
 import codecs
 import functools
+import re
 from collections.abc import Callable
 
 import numpy as np
 
-from bytecite.boundary.utf8 import HAS_NUL, MALFORMED, survey
 from bytecite.columns.texts import Texts
 from bytecite.encodings.alignment import align, layout_of
 from bytecite.encodings.declarations import BOMS, declared_encoding, marked_encoding
@@ -20,6 +20,7 @@ __all__ = ["declared_encoding", "decode_as"]
 
 _ERROR_MARK = "\ufffd"
 _LONGEST_BOM = 4
+_NUL = re.compile(b"\0")
 
 # gb18030 alone can spell U+FFFD. Spelling its neighbour there leaves every sequence as valid as it was.
 _GB18030_FFFD, _GB18030_FFFC = (character.encode("gb18030") for character in "\ufffd\ufffc")
@@ -34,13 +35,12 @@ def decode_as(sources: Texts, encoding: str, is_html: bool) -> tuple[Mapped, lis
     errors: Errors = {}
     invalid = []
     data, offsets = sources.data.data, sources.offsets.tolist()
-    looks_like_utf8 = _utf8_beyond_ascii(sources, encoding)
     for row in range(sources.size):
         source = data[offsets[row] : offsets[row + 1]]
         marked = marked_encoding(bytes(source[:_LONGEST_BOM]))
         name = _choose(source, encoding, marked, is_html)
         bom_size = len(BOMS[name]) if name == marked != UTF8 else 0
-        if refusal := _refusal(name, marked, looks_like_utf8[row]):
+        if refusal := _refusal(source, name, marked):
             errors[row], text = refusal, b""
         else:
             text, is_valid = _transcode(source[bom_size:], name)
@@ -58,15 +58,6 @@ def decode_as(sources: Texts, encoding: str, is_html: bool) -> tuple[Mapped, lis
     return chain.without(invalid).mapped(), names, errors
 
 
-def _utf8_beyond_ascii(sources: Texts, encoding: str) -> list[bool]:
-    """Which sources are valid UTF-8 and not ASCII. In UTF-16 or UTF-32, a NUL shows that to be chance."""
-    faults = MALFORMED | HAS_NUL if encoding.startswith((UTF16, UTF32)) else MALFORMED
-    return [
-        not found & faults and not sources.document(row).isascii()
-        for row, found in enumerate(survey(sources)[0].tolist())
-    ]
-
-
 def _choose(source: memoryview, encoding: str, marked: str | None, is_html: bool) -> str:
     if encoding == DECLARED:
         return marked or (is_html and declared_encoding(bytes(source), is_html)) or UTF8
@@ -75,7 +66,7 @@ def _choose(source: memoryview, encoding: str, marked: str | None, is_html: bool
     return encoding
 
 
-def _refusal(name: str, marked: str | None, is_utf8: bool) -> IngestError | None:
+def _refusal(source: memoryview, name: str, marked: str | None) -> IngestError | None:
     """Why the source must not be read as `name`, whether or not its bytes would pass."""
     if name in (UTF8, marked):
         return None
@@ -84,10 +75,19 @@ def _refusal(name: str, marked: str | None, is_utf8: bool) -> IngestError | None
             f"{marked.upper()} byte-order mark, so this is not {name}. Run again with --encoding declared."
         )
         return IngestError(Code.UNSUPPORTED_BOM, message, 0)
-    if marked == UTF8 or is_utf8:
+    if marked == UTF8 or _is_utf8_beyond_ascii(source, name):
         message = f"This is UTF-8, and reading it as {name} would garble it. Run again without --encoding."
         return IngestError(Code.ENCODING_CONFLICT, message)
     return no_decoder() if name == REPLACEMENT else None
+
+
+def _is_utf8_beyond_ascii(source: memoryview, name: str) -> bool:
+    if name in WIDE_ENCODINGS and _NUL.search(source):  # UTF-8 text has none, and theirs seldom lacks one
+        return False
+    try:
+        return len(str(source, UTF8)) < len(source)
+    except UnicodeDecodeError:
+        return False
 
 
 def _transcode(source: memoryview, name: str) -> tuple[bytes, bool]:

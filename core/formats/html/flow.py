@@ -98,7 +98,7 @@ def write_text(flow: Flow, data: Bytes, position: int, end: int, mode: int) -> N
             _write_break(flow, data)
             if size:
                 _spell(flow, position, stop, word, size)
-                flow.state[_LINE_ENDS] = flow.state[_LINE_ENDS] + 1 if word == LF else 0
+                flow.state[_LINE_ENDS] = flow.state[_LINE_ENDS] + (word == LF) if is_space(word) else 0
             else:
                 stop = _copy(flow, data, position, end, collapses)
         position = stop

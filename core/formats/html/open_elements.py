@@ -29,7 +29,7 @@ ROOT = 0
 # The fields of an entry. The last three are depths: of the next element out with the same tag, of the
 # nearest SCOPE, and of the nearest element that does not pass items.
 TAG, MODE, _NODE, _OUTER, SCOPE_DEPTH, ITEM_DEPTH = range(6)
-_ENTRY_FIELDS = 6
+ENTRY_FIELDS = 6
 
 IS_FOREIGN = 1 << 29
 """A mode beside the elements' traits: the element itself is SVG or MathML."""
@@ -97,10 +97,3 @@ def close(stack: OpenElements, target: int, token: Token) -> int:
         stack.innermost[_ANY] -= 1
     close_inline_nodes(stack.outline, target, token.start)
     return strength
-
-
-def room_for_elements(longest_document: int) -> tuple[Int32s, Int64s]:
-    """The entries and `innermost` of an empty stack. No two bytes of markup open more than one element."""
-    entries = np.empty((min(longest_document // 2, MAX_OPEN_ELEMENTS) + 1, _ENTRY_FIELDS), np.int32)
-    entries[ROOT] = 0
-    return entries, np.zeros(_ANY + 1, np.int64)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bytecite.columns.texts import Bytes, Int32s, Int64s
-from bytecite.formats.html.characters import CR, LESS, LF, find, peek
+from bytecite.columns.texts import Bytes
+from bytecite.formats.html.characters import AMPERSAND, CR, LESS, LF, find, peek
 from bytecite.formats.html.elements import (
     BREAK_BITS,
     FOREIGN,
@@ -13,6 +13,7 @@ from bytecite.formats.html.elements import (
     NO_BREAK,
     RAW,
     SKIPS_LINE_END,
+    TAG_COUNT,
     TRACKED,
     tags,
     traits_of,
@@ -27,8 +28,18 @@ from bytecite.formats.html.flow import (
     write_text,
 )
 from bytecite.formats.html.names import UNKNOWN
-from bytecite.formats.html.open_elements import IS_FOREIGN, MODE, ROOT, OpenElements, close, current
+from bytecite.formats.html.open_elements import (
+    ENTRY_FIELDS,
+    IS_FOREIGN,
+    MAX_OPEN_ELEMENTS,
+    MODE,
+    ROOT,
+    OpenElements,
+    close,
+    current,
+)
 from bytecite.formats.html.outline import Outline, close_inline_nodes, is_noting, start_outline
+from bytecite.formats.html.references import read_reference
 from bytecite.formats.html.tokens import (
     CDATA_CLOSER,
     CDATA_OPENER,
@@ -57,10 +68,14 @@ _AFFECTS_TEXT = BREAK_BITS | TRACKED
 
 
 @kernel
-def read_pages(builder: Builder, entries: Int32s, innermost: Int64s, outline: Outline) -> None:
+def read_pages(builder: Builder, outline: Outline) -> None:
     """Write each page's visible text, and note its elements where `outline` has room."""
     flow = Flow(builder, np.zeros(FLOW_SLOTS, np.int64), np.zeros(SPELLING_BYTES, np.uint8))
-    stack = OpenElements(entries, innermost, outline)
+    most_open = min(len(builder.source.data) // 2, MAX_OPEN_ELEMENTS)  # no two bytes open more than one
+    entries = np.empty((most_open + 1, ENTRY_FIELDS), np.int32)
+    for field in range(ENTRY_FIELDS):
+        entries[ROOT, field] = 0
+    stack = OpenElements(entries, np.zeros(TAG_COUNT + 1, np.int64), outline)
     start_outline(outline)
     offsets = builder.source.offsets
     for document in range(len(offsets) - 1):
@@ -111,10 +126,18 @@ def _apply_tag(flow: Flow, stack: OpenElements, data: Bytes, token: Token) -> tu
     else:
         strength = start_element(stack, token)
         if traits & SKIPS_LINE_END:
-            start += peek(data, start) == CR
-            start += peek(data, start) == LF
+            start = _past_line_end(data, start)
         end = raw_text_end(data, start, token.tag) if traits & RAW else start
     if token.tag == _BR:
         strength = line_break_strength(flow)
     request_break(flow, NO_BREAK if current(stack, MODE) & HIDDEN else strength, token.start, token.end)
     return end if token.kind == START_TAG and traits & HIDDEN else start, end
+
+
+@step
+def _past_line_end(data: Bytes, position: int) -> int:
+    if peek(data, position) == AMPERSAND:
+        end, word, _ = read_reference(data, position, False)
+        return end if word == LF else position
+    position += peek(data, position) == CR
+    return position + (peek(data, position) == LF)

@@ -2,7 +2,6 @@
 
 from bytecite.columns.texts import Texts
 from bytecite.formats.html.fragments import strip_fragments
-from bytecite.formats.html.open_elements import room_for_elements
 from bytecite.formats.html.outline import Outline, empty_outline
 from bytecite.formats.html.page import read_pages
 from bytecite.maps.builder import Mapped, build
@@ -16,9 +15,8 @@ def visible_text(texts: Texts, outline: Outline | None = None) -> Mapped:
 
     A separator maps to the whole tag or white space that caused it. Preformatted text may keep its CRLF.
     """
-    entries, innermost = room_for_elements(len(texts.data))
     outline = empty_outline(0) if outline is None else outline
-    return build(texts, lambda builder: read_pages(builder, entries, innermost, outline), *_room(texts))
+    return build(texts, lambda builder: read_pages(builder, outline), *_room(texts))
 
 
 def strip_markup(texts: Texts) -> Mapped:

@@ -28,7 +28,16 @@ from bytecite.formats.html.characters import (
 from bytecite.formats.html.elements import tag_named, tags
 from bytecite.formats.html.names import LONGEST_NAME, UNKNOWN
 from bytecite.kernels.compiler import step, subroutine
-from bytecite.kernels.simd import BLOCK, equal, first_bits, load_block, load_word, lowest_bit
+from bytecite.kernels.simd import (
+    BLOCK,
+    between,
+    equal,
+    first_bits,
+    highest_bit,
+    load_block,
+    load_word,
+    lowest_bit,
+)
 
 TEXT, START_TAG, END_TAG, COMMENT = range(4)
 """COMMENT also stands for a doctype, and for whatever else a parser drops."""
@@ -58,26 +67,36 @@ def read_token(data: Bytes, start: int) -> Token:
         end = _other_markup_end(data, start)
         return Token(COMMENT if end > start else TEXT, UNKNOWN, start, start, end)
     block = load_block(data, name)
-    closers = equal(block, GREATER)
-    name_end = name + lowest_bit(closers | equal(block, SLASH) | equal(block, BLANK) | control_spaces(block))
-    close = name + lowest_bit(closers)
-    if not closers or _may_be_quoted(block, close - name):
+    spaces = equal(block, BLANK) | control_spaces(block)
+    name_end = name + lowest_bit(equal(block, GREATER) | equal(block, SLASH) | spaces)
+    close = name_end if peek(data, name_end) == GREATER else _unquoted_close(data, name)
+    if close < 0:
         close = _tag_close(data, name)
-        if close == len(data):
-            return Token(COMMENT, UNKNOWN, start, start, close)
-    return Token(
-        END_TAG if is_end_tag else START_TAG, tag_named(data, name, name_end), start, name_end, close + 1
-    )
+    if close == len(data):
+        return Token(COMMENT, UNKNOWN, start, start, close)
+    kind = END_TAG if is_end_tag else START_TAG
+    return Token(kind, tag_named(data, name, name_end), start, name_end, close + 1)
 
 
 @step
-def _may_be_quoted(block: object, size: int) -> bool:
-    """Whether a value may be open after `size` bytes: its quote would be the last, and after `=` or space."""
-    inside = first_bits(size)
-    may_open = (equal(block, EQUALS) | equal(block, BLANK) | control_spaces(block)) << 1
-    quotes, apostrophes = equal(block, QUOTE) & inside, equal(block, APOSTROPHE) & inside
-    # Of two masks that share no bit, the greater holds the last.
-    return bool((quotes & may_open > quotes & ~may_open) | (apostrophes & may_open > apostrophes & ~may_open))
+def _unquoted_close(data: Bytes, position: int) -> int:
+    """Where the first `>` is, or -1 if it may be in a value, whose quote would follow `=` or a space."""
+    in_quotes = in_apostrophes = False
+    while position < len(data):
+        block, before = load_block(data, position), load_block(data, position - 1)
+        close = lowest_bit(equal(block, GREATER))
+        may_open = equal(before, EQUALS) | between(before, 0, BLANK)
+        in_quotes = _is_left_open(equal(block, QUOTE) & first_bits(close), may_open, in_quotes)
+        in_apostrophes = _is_left_open(equal(block, APOSTROPHE) & first_bits(close), may_open, in_apostrophes)
+        if close < BLOCK:
+            return -1 if in_quotes | in_apostrophes else position + int(close)
+        position += BLOCK
+    return len(data)
+
+
+@step
+def _is_left_open(quotes: int, may_open: int, was_open: bool) -> bool:
+    return bool(may_open >> highest_bit(quotes) & 1) if quotes else was_open
 
 
 @subroutine

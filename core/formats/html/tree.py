@@ -46,7 +46,7 @@ from bytecite.formats.html.tokens import START_TAG, Token, has_attribute, is_sel
 from bytecite.kernels.compiler import step, subroutine
 
 _A, _BR, _BUTTON, _FONT, _H1, _OPTION, _P, _TEMPLATE = tags("a br button font h1 option p template")
-_DD, _DT, _LI, _OL, _UL, _SCRIPT, _STYLE = tags("dd dt li ol ul script style")
+_DD, _DT, _LI, _OL, _UL = tags("dd dt li ol ul")
 _TABLE, _TBODY, _TD, _TFOOT, _TH, _THEAD, _TR = tags("table tbody td tfoot th thead tr")
 _COLOR, _FACE, _HREF, _SIZE = map(word_of, (b"color", b"face", b"href", b"size"))
 
@@ -154,8 +154,7 @@ def leaves_foreign(stack: OpenElements, data: Bytes, token: Token) -> bool:
 def start_foreign_element(stack: OpenElements, data: Bytes, token: Token) -> int:
     """Apply the start tag of an SVG or MathML element, which may close itself and never holds raw text."""
     tag, named = token.tag, traits_of(token.tag)
-    is_code = tag in (_SCRIPT, _STYLE)
-    if not (is_code or named & (FOREIGN | HOLDS_HTML | FOREIGN_LABEL)) or is_self_closing(data, token):
+    if not named & (FOREIGN | HOLDS_HTML | FOREIGN_LABEL | HIDDEN) or is_self_closing(data, token):
         return NO_BREAK
     strength = SPACE if named & FOREIGN_LABEL else NO_BREAK
     traits = SCOPE if named & HOLDS_HTML else FOREIGN | PASSES_ITEMS | named & HIDDEN
