@@ -32,6 +32,7 @@ from bytecite.sentences.characters import (
     IDEOGRAPH,
     LF,
     LOWER,
+    OTHER,
     WHITE,
     Text,
     byte_at,
@@ -42,6 +43,7 @@ from bytecite.sentences.characters import (
     skip,
     skip_back,
 )
+from bytecite.sentences.layout import is_fence, stands_alone
 from bytecite.sentences.lists import line_opens_item
 
 # What a repair can write, as a start and a size in `_SPELLINGS`.
@@ -50,7 +52,7 @@ _NOTHING, _SPACE, _PLAIN_DOUBLE, _LEFT_DOUBLE, _RIGHT_DOUBLE = (0, 0), (0, 1), (
 
 _SOFT_HYPHEN, _BYTE_ORDER_MARK, _UNICODE_HYPHEN, _DOUBLE_HYPHEN = map(ord, "\xad\ufeff‐⸗")
 _WIDE_PUNCTUATION, _FULL_WIDTH_FORMS = (0x3001, 0x303F), (0xFF01, 0xFF65)
-_LAYOUT_MARKS, _RULE_MARKS, _FENCE_MARKS = tuple(b"#|>"), tuple(b"=-~*_`"), tuple(b"`~")
+_MAIL_QUOTE = ord(">")
 
 
 class Repair(NamedTuple):
@@ -96,7 +98,7 @@ def _note_compounds(job: Repair) -> None:
 def _repair_document(job: Repair) -> None:
     text = job.text
     position = line = skip(text, 0, WHITE)
-    closing, is_fenced = UNPAIRED, _is_rule(text, line) and byte_at(text, line) in _FENCE_MARKS
+    closing, is_fenced = UNPAIRED, is_fence(text, line)
     while True:
         position = _next_candidate(text.data, position)
         if position >= len(text.data):
@@ -108,7 +110,7 @@ def _repair_document(job: Repair) -> None:
             if not is_fenced:
                 _join_lines(job, line, position)
             line = end
-            is_fenced ^= _is_rule(text, line) and byte_at(text, line) in _FENCE_MARKS
+            is_fenced ^= is_fence(text, line)
         elif scalar in (_SOFT_HYPHEN, _BYTE_ORDER_MARK):
             _rewrite(job, position, end, _NOTHING)
         elif not is_fenced and doubled_quote_end(text, position) > position:
@@ -178,15 +180,8 @@ def _is_unspaced(text: Text, position: int) -> bool:
 
 @step
 def _is_layout(text: Text, line: int) -> bool:
-    """Whether a line is a heading, a table row, quoted mail, a rule or a code fence."""
-    mark, following = byte_at(text, line), byte_at(text, line + 1)
-    return (mark in _LAYOUT_MARKS and (following == mark or following <= ord("-"))) or _is_rule(text, line)
-
-
-@step
-def _is_rule(text: Text, line: int) -> bool:
-    mark = byte_at(text, line)
-    return mark in _RULE_MARKS and byte_at(text, line + 1) == mark and byte_at(text, line + 2) == mark
+    is_quoted_mail = byte_at(text, line) == _MAIL_QUOTE and is_at(text, line + 1, WHITE | OTHER)
+    return is_quoted_mail or stands_alone(text, line)
 
 
 @subroutine

@@ -6,7 +6,8 @@ from bytecite.columns.texts import Bytes
 from bytecite.kernels.compiler import step
 from bytecite.kernels.simd import BLOCK, between, equal, load_block, lowest_bit
 
-_LF, _CR, _EXCLAMATION, _QUOTE, _PARENTHESIS, _DOT, _COLON, _SEMICOLON, _QUESTION, _BRACKET = b'\n\r!").:;?]'
+_LF, _CR, _EXCLAMATION, _QUOTE, _DOT, _COLON, _SEMICOLON, _QUESTION = b'\n\r!".:;?'
+_PARENTHESIS, _BRACKET, _BAR = b")]|"
 
 
 @step
@@ -16,7 +17,7 @@ def next_candidate(data: Bytes, position: int) -> int:
         block = load_block(data, position)
         found = between(block, _LF, _CR) | between(block, _EXCLAMATION, _QUOTE) | equal(block, _DOT)
         found |= between(block, _COLON, _SEMICOLON) | equal(block, _QUESTION)
-        found |= equal(block, _PARENTHESIS) | equal(block, _BRACKET)
+        found |= equal(block, _PARENTHESIS) | equal(block, _BRACKET) | equal(block, _BAR)
         if between(block, 0x80, 0xFF):
             found |= _wide_marks(block, load_block(data, position + 1), load_block(data, position + 2))
         if found:

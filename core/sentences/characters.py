@@ -54,7 +54,7 @@ _MEMBERS = {
     CLOSER: r"\p{Pe}",
     INITIAL_QUOTE: r"\p{Pi}",
     FINAL_QUOTE: r"\p{Pf}",
-    PLAIN_QUOTE: "\"'＂",
+    PLAIN_QUOTE: "\"'`＂",
     DASH: r"\p{Pd}",
     BULLET: r"•‣⁃◦▪▫●○■□∙",
     SUPERSCRIPT: r"⁰¹²³⁴-⁹†‡",

@@ -12,7 +12,9 @@ from bytecite.kernels.compiler import step
 from bytecite.sentences.word_table import hash_word, roles_of, table_of
 
 PREFIX, NUMBERING, ABBREVIATION, ENDING, UNIT = (1 << bit for bit in range(5))
-STARTER, CAPITALIZED, CONTINUER, SPEECH_VERB, EXCLAIMED, TERMINATES = (1 << bit for bit in range(5, 11))
+STARTER, CAPITALIZED, CONTINUER, SPEECH_VERB, EXCLAIMED, TERMINATES, VOWEL = (
+    1 << bit for bit in range(5, 12)
+)
 _LISTS = {
     "prefixes": PREFIX,
     "numbering": NUMBERING,
@@ -25,6 +27,7 @@ _LISTS = {
     "speech_verbs": SPEECH_VERB,
     "exclaimed_names": EXCLAIMED,
     "terminators": TERMINATES,
+    "vowels": VOWEL,
 }
 _DEFAULTS = "und"
 _SETTING_BITS = 8
@@ -89,9 +92,15 @@ def _entries(rules: dict[str, Any]) -> Iterator[tuple[bytes, int]]:
         words = rules.get(name, "")
         # `segment` does not normalize, so it meets decomposed words too.
         for word in {*words.split(), *unicodedata.normalize("NFD", words).split()}:
-            spellings = {word, word[0].upper() + word[1:]}
-            # Short words in capitals are more often acronyms: MS, ST, CA.
-            if role == STARTER or len(word) > 2:
-                spellings.add(word.upper())
-            for spelling in spellings:
+            for spelling in _spellings(word, role):
                 yield spelling.encode(), role
+
+
+def _spellings(word: str, role: int) -> set[str]:
+    """A word with the capitals that it may take. One capital is an initial, and two are an acronym."""
+    spellings = {word}
+    if role == STARTER or (len(word) > 1 and not role & (ENDING | UNIT)):
+        spellings.add(word[0].upper() + word[1:])
+    if role == STARTER or len(word) > 2:
+        spellings.add(word.upper())
+    return spellings

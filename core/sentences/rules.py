@@ -15,6 +15,7 @@ from bytecite.sentences.characters import (
     EXTEND,
     FULL_STOP,
     IDEOGRAPH,
+    LETTER,
     LOWER,
     OPENER,
     OTHER,
@@ -47,6 +48,7 @@ from bytecite.sentences.lexicon import (
     SPEECH_VERB,
     STARTER,
     UNIT,
+    VOWEL,
     Language,
     look_up,
 )
@@ -55,6 +57,8 @@ from bytecite.sentences.words import Word, skip_lead, word_at, word_before
 
 _SHORTEST_CLAUSE = 12
 _LONGEST_DOTTED_PART = 2
+_LONG_WORD = 5
+_SHORTENED = PREFIX | ABBREVIATION | ENDING | UNIT
 _EXCLAMATION = ord("!")
 
 
@@ -72,9 +76,9 @@ class Context(NamedTuple):
 def ends_sentence(text: Text, language: Language, sentence: int, ending: Ending, rest: int) -> bool:
     """Whether `ending` ends the sentence that began at `sentence`. The text goes on at `rest`."""
     is_bracketed = is_before(text, ending.start, OPENER) and ending.closers != 0  # [...] and (!)
-    if is_bracketed or is_at(text, rest, PAUSE | CLOSER):
-        return False
     following, lead = skip_lead(text, rest)
+    if is_bracketed or _cannot_start(text, following):
+        return False
     context = Context(text, language, sentence, ending, following)
     if (ending.closers or lead & DASH) and _quotation_goes_on(context):
         return False
@@ -84,9 +88,15 @@ def ends_sentence(text: Text, language: Language, sentence: int, ending: Ending,
         return True
     if ending.start == sentence:
         return False
-    if ending.marks & (TONE_MARK | PAUSE):
+    if ending.marks & ~(PERIOD | ELLIPSIS):
         return _tone_mark_ends(context)
     return _ellipsis_ends(context) if ending.dots > 1 else _period_ends(context)
+
+
+@step
+def _cannot_start(text: Text, position: int) -> bool:
+    kind, after = read(text, position)
+    return kind & (PAUSE | CLOSER) != 0 or (kind == PERIOD and is_at(text, after, WHITE | EDGE))
 
 
 @step
@@ -129,7 +139,7 @@ def _ends_without_space(context: Context) -> bool:
     # Addresses and identifiers are ASCII, so elsewhere a period between words has only lost its space.
     if ending.dots == 1 and following == UPPER and byte_at(text, ending.start - 1) >= 0x80:
         word = word_before(text, ending.start)
-        return word.kinds == LOWER and word.letters > context.language.longest_abbreviation + 1
+        return word.kinds == LOWER and word.letters >= _LONG_WORD and not _roles(context, word)
     return False
 
 
@@ -162,9 +172,9 @@ def _ellipsis_ends(context: Context) -> bool:
 def _period_ends(context: Context) -> bool:
     text = context.text
     word = word_before(text, context.ending.start)
-    roles = _roles(context, word) & ~STARTER
+    roles = _roles(context, word)
     following = read(text, context.following)[0]
-    is_plain = not roles and word.letters > _LONGEST_DOTTED_PART and not word.kinds & DIGIT
+    is_plain = not roles and word.letters > _LONGEST_DOTTED_PART and not word.kinds & (DIGIT | PERIOD)
     if is_plain and following != LOWER and word.kinds != UPPER:
         return True
     return _doubtful_period_ends(context, word, roles)
@@ -176,7 +186,7 @@ def _doubtful_period_ends(context: Context, word: Word, roles: int) -> bool:
     following = word_at(text, context.following)
     if context.ending.closers & QUOTE:
         return True
-    if word.letters == 1 and word.kinds == LOWER and _is_suffix(text, word):
+    if word.letters == 1 and word.kinds == LOWER and _is_no_abbreviation(text, word, roles):
         return following.first != LOWER or _began_small(context)
     if roles & NUMBERING and _is_reference(context, following):
         return False
@@ -185,46 +195,61 @@ def _doubtful_period_ends(context: Context, word: Word, roles: int) -> bool:
     if roles & PREFIX and not context.ending.closers:
         return False
     if roles & ENDING and not context.ending.closers and not _has_just_begun(context):
-        return following.first & (LOWER | DIGIT) == 0 and not _opens_aside(context, following)
-    if roles & (PREFIX | ABBREVIATION | ENDING | UNIT) or _looks_abbreviated(word):
+        return following.first & (LETTER & ~LOWER) != 0 and not _opens_aside(context, following)
+    if roles & _SHORTENED or _looks_abbreviated(text, word):
         return _is_starter(context, following) and not _has_just_begun(context)
-    if _is_ordinal(context, word):
+    if word.kinds == DIGIT | PERIOD and word.start == context.sentence:  # a section's number
+        return False
+    if _is_ordinal(context, word, following):
         return _is_starter(context, following)
     return following.first != LOWER or _ends_before_small_letter(context, word, roles)
 
 
 @step
 def _ends_before_small_letter(context: Context, word: Word, roles: int) -> bool:
-    if roles & NUMBERING or (word.kinds & DIGIT and context.language.ordinal_digits):
+    text, language = context.text, context.language
+    if word.kinds & DIGIT and language.ordinal_digits:
         return False
-    return _began_small(context) or word.letters > context.language.longest_abbreviation
+    if _began_small(context) or is_before(text, word.end, WHITE):
+        return True
+    last = read_back(text, word.end)[1]
+    # Words are cut short after a consonant.
+    is_whole = word.letters > _LONGEST_DOTTED_PART and look_up(language, text.data, last, word.end) & VOWEL
+    return not roles & NUMBERING and (is_whole != 0 or word.letters > language.longest_abbreviation)
 
 
 @step
-def _looks_abbreviated(word: Word) -> bool:
-    """An initial, or short parts joined by periods: `J`, `U.S.A`, `Ph.D`."""
+def _looks_abbreviated(text: Text, word: Word) -> bool:
+    """An initial, or short parts joined by periods: `J`, `prof.J`, `U.S.A`, `Ph.D`."""
     if word.kinds & DIGIT:
         return False
     if word.kinds & PERIOD:
-        return word.letters <= _LONGEST_DOTTED_PART
+        kind, last = read_back(text, word.end)
+        return word.letters <= _LONGEST_DOTTED_PART or (kind == UPPER and is_before(text, last, PERIOD))
     return word.letters == 1 and word.first & (UPPER | LOWER) != 0
 
 
 @step
-def _is_suffix(text: Text, word: Word) -> bool:
-    """Whether a letter is the end of a longer word: `Anna's`, `km/h`."""
-    kind, before = read_back(text, word.start)
-    return kind & (QUOTE | DASH | OTHER) != 0 and is_before(text, before, ALPHANUMERIC)
+def _is_no_abbreviation(text: Text, letter: Word, roles: int) -> bool:
+    """Whether a small letter ends a longer word (`Anna's`, `km/h`), or is a word itself (`è`, `я`)."""
+    kind, before = read_back(text, letter.start)
+    if kind & (QUOTE | DASH | OTHER) and is_before(text, before, ALPHANUMERIC):
+        return True
+    return roles & ~VOWEL == STARTER and byte_at(text, letter.start) >= 0x80
 
 
 @step
-def _is_ordinal(context: Context, word: Word) -> bool:
+def _is_ordinal(context: Context, word: Word, following: Word) -> bool:
     text, digits = context.text, context.language.ordinal_digits
-    if word.kinds == UPPER:
-        return digits > 0 and roman_at(text, word.start)[1] == word.end
-    kind, before = read_back(text, word.start)
-    is_fraction_or_score = kind == PAUSE and is_before(text, before, DIGIT)
-    return word.kinds & ~PERIOD == DIGIT and word.letters <= digits and not is_fraction_or_score
+    if not digits or word.kinds & ~PERIOD != DIGIT:
+        return digits > 0 and word.kinds == UPPER and roman_at(text, word.start)[1] == word.end
+    if word.letters <= _LONGEST_DOTTED_PART and following.first == DIGIT:  # a date
+        return True
+    kind, before = read_back(text, skip_back(text, word.start, WHITE))
+    is_fraction_or_score = is_before(text, word.start, PAUSE) and is_before(text, before, DIGIT)
+    is_cited = kind == PERIOD and _roles(context, word_before(text, before)) & NUMBERING != 0
+    most = _LONGEST_DOTTED_PART if word.kinds & PERIOD else digits
+    return word.letters <= most and not is_fraction_or_score and not is_cited
 
 
 @step

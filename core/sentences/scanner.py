@@ -2,12 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from bytecite.columns.rows import Rows
-from bytecite.columns.texts import Bytes, Int32s, Int64s, Texts
-from bytecite.kernels.compiler import kernel, step, subroutine
-from bytecite.kernels.simd import BLOCK, between, count_bits, first_bits, load_block
+from bytecite.columns.texts import Int64s
+from bytecite.kernels.compiler import step, subroutine
 from bytecite.sentences.candidates import next_candidate
 from bytecite.sentences.characters import (
     BLANK,
@@ -19,7 +15,6 @@ from bytecite.sentences.characters import (
     LETTER,
     LINE_BREAK,
     PARAGRAPH_BREAK,
-    PAUSE,
     PREPEND,
     QUOTE,
     SPACE,
@@ -38,7 +33,8 @@ from bytecite.sentences.characters import (
 )
 from bytecite.sentences.enclosures import NOWHERE, REACH, find_opener, is_embedded
 from bytecite.sentences.endings import ELLIPSIS_DOTS, Ending, read_ending, skip_faces
-from bytecite.sentences.lexicon import TERMINATES, Language, look_up, unpack_language
+from bytecite.sentences.layout import stands_alone
+from bytecite.sentences.lexicon import TERMINATES, Language, look_up
 from bytecite.sentences.lists import (
     BULLETED,
     CAPITAL,
@@ -52,6 +48,7 @@ from bytecite.sentences.words import word_before
 
 # The slots of `Scan.state`: how many edges there are, and how many of them can no longer be taken back.
 _USED, _SETTLED = range(2)
+STATE_SLOTS = 2
 _RIGHT = ord(")")
 
 
@@ -63,42 +60,8 @@ class Scan(NamedTuple):
     state: Int64s
 
 
-@kernel
-def split_one(utf8: bytes, kinds: Bytes, words: Int64s, code: int, in_scalars: bool) -> Int64s:
-    """The starts and ends of one text's sentences by turns, in bytes or in scalars."""
-    data = np.frombuffer(utf8, np.uint8)
-    scan = Scan(Text(data, kinds), np.empty(len(data) + 2, np.int64), np.empty(2, np.int64))
-    _advance(scan, Language(words, *unpack_language(code)), _begin(scan), len(data))
-    edges = scan.edges[: _finish(scan)]
-    if in_scalars:
-        _count_scalars(data, edges)
-    return edges
-
-
-@kernel
-def split_many(texts: Texts, kinds: Bytes, words: Int64s, ranges: Rows) -> tuple[Int32s, Int64s]:
-    """The fields and firsts of each document's sentences.
-
-    `ranges` has the end and the language code of each range. A document's last range reaches its end.
-    """
-    edges, state = np.empty(len(texts.data) + 2, np.int64), np.empty(2, np.int64)
-    firsts = np.zeros(len(texts.offsets), np.int64)
-    for document in range(len(firsts) - 1):
-        data = texts.data[texts.offsets[document] : texts.offsets[document + 1]]
-        scan = Scan(Text(data, kinds), edges[2 * firsts[document] :], state)
-        position = _begin(scan)
-        for row in range(ranges.firsts[document], ranges.firsts[document + 1]):
-            language = Language(words, *unpack_language(np.int64(ranges.fields[1, row])))
-            position = _advance(scan, language, position, np.int64(ranges.fields[0, row]))
-        firsts[document + 1] = firsts[document] + _finish(scan) // 2
-    fields = np.empty((2, firsts[-1]), np.int32)
-    for edge in range(2 * firsts[-1]):
-        fields[edge & 1, edge >> 1] = edges[edge]
-    return fields, firsts
-
-
 @subroutine
-def _advance(scan: Scan, language: Language, position: int, stop: int) -> int:
+def advance(scan: Scan, language: Language, position: int, stop: int) -> int:
     """Visit the candidates from `position` to `stop`, and return where to go on."""
     text = scan.text
     while True:
@@ -114,9 +77,7 @@ def _advance(scan: Scan, language: Language, position: int, stop: int) -> int:
             continue
         elif kind & (CLOSER | QUOTE):
             _visit_closer(scan, candidate)
-        elif kind & TERMINATOR or (
-            kind == PAUSE and look_up(language, text.data, candidate, position) & TERMINATES
-        ):
+        elif kind & TERMINATOR or look_up(language, text.data, candidate, position) & TERMINATES:
             position = _visit_terminator(scan, language, candidate)
 
 
@@ -124,8 +85,13 @@ def _advance(scan: Scan, language: Language, position: int, stop: int) -> int:
 def _visit_line_break(scan: Scan, position: int) -> int:
     text = scan.text
     rest, breaks = read_gap(text, position)
-    # Most wrapped lines start with a word, which no marker does but a Roman numeral.
-    if breaks >= BLANK_LINE or line_opens_item(text, rest):
+    block = scan.edges[scan.state[_SETTLED] - 1]
+    if (
+        breaks >= BLANK_LINE
+        or stands_alone(text, block)
+        or stands_alone(text, rest)
+        or line_opens_item(text, rest)
+    ):
         _start_block(scan, rest)
     return rest
 
@@ -228,7 +194,7 @@ def _sentence(scan: Scan) -> int:
 
 
 @step
-def _begin(scan: Scan) -> int:
+def begin(scan: Scan) -> int:
     start = skip(scan.text, 0, WHITE)
     scan.edges[0] = _cluster_start(scan.text, start)
     scan.state[_USED] = scan.state[_SETTLED] = 1
@@ -236,7 +202,7 @@ def _begin(scan: Scan) -> int:
 
 
 @step
-def _finish(scan: Scan) -> int:
+def finish(scan: Scan) -> int:
     """Close the last sentence, and return how many edges there are."""
     _cut(scan, len(scan.text.data))
     return int(scan.state[_USED] - 1)
@@ -267,15 +233,3 @@ def _cluster_start(text: Text, start: int) -> int:
     if is_at(text, start, EXTEND) and is_before(text, start, SPACE):
         return read_back(text, start)[1]
     return start
-
-
-@step
-def _count_scalars(data: Bytes, offsets: Int64s) -> None:
-    """Turn ascending byte offsets into scalar offsets."""
-    block = continuations = 0
-    for index in range(len(offsets)):
-        while block + BLOCK <= offsets[index]:
-            continuations += count_bits(between(load_block(data, block), 0x80, 0xBF))
-            block += BLOCK
-        partial = between(load_block(data, block), 0x80, 0xBF) & first_bits(offsets[index] - block)
-        offsets[index] -= continuations + count_bits(partial)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from bytecite.sentences.characters import kind_table
+from bytecite.sentences.entry_kernels import split_scalars
 from bytecite.sentences.lexicon import all_words, language_code
-from bytecite.sentences.scanner import split_one
 from bytecite.sentences.text_span import TextSpan
 
 
@@ -21,13 +21,11 @@ def segment(text: str, language: str = "en", clean: bool = False) -> list[TextSp
     if clean:
         return _segment_cleaned(text, language)
     utf8 = text.encode("utf-8", "surrogatepass")
-    edges = split_one(utf8, kind_table(), all_words(), language_code(language), len(utf8) != len(text))
     spans = []
-    indices = iter(edges.tolist())
-    for start in indices:
+    for start, end in split_scalars(utf8, kind_table(), all_words(), language_code(language)):
         span: Any = _Draft()
         span.start = start
-        span.end = end = next(indices)
+        span.end = end
         span.sent = span.raw_slice = text[start:end]
         span.clean_start = span.clean_end = None
         span.__class__ = TextSpan

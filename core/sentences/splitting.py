@@ -8,8 +8,8 @@ import numpy as np
 from bytecite.columns.rows import Rows
 from bytecite.columns.texts import Texts, offsets_of
 from bytecite.sentences.characters import kind_table
+from bytecite.sentences.entry_kernels import LANGUAGE_CODE, RANGE_END, split_batch, split_bytes
 from bytecite.sentences.lexicon import all_words, language_code
-from bytecite.sentences.scanner import split_many, split_one
 from bytecite.spans import NormalizedSpan
 
 if TYPE_CHECKING:
@@ -25,19 +25,19 @@ _UNDETERMINED = "und"
 def find_sentences(texts: Texts, language: str | None) -> Rows:
     """Each document's sentences. Without a `language`, each range follows the rules of its detected one."""
     ranges = _detected_ranges(texts) if language is None else _whole_ranges(texts, language)
-    return Rows.sealed(*split_many(texts, kind_table(), all_words(), ranges))
+    return Rows.sealed(*split_batch(texts, kind_table(), all_words(), ranges))
 
 
 def sentences_of(doc: "TextDocument", language: str | None) -> list[NormalizedSpan]:
     if language is None:
         return NormalizedSpan.many(*find_sentences(Texts.of([doc.normalized]), None).document(0))
-    edges = split_one(doc.normalized, kind_table(), all_words(), language_code(language), False)
+    edges = split_bytes(doc.normalized, kind_table(), all_words(), language_code(language))
     return NormalizedSpan.many(edges[0::2], edges[1::2])
 
 
 def _whole_ranges(texts: Texts, language: str) -> Rows:
     fields = np.empty((2, texts.size), np.int32)
-    fields[0], fields[1] = texts.sizes, language_code(language)
+    fields[RANGE_END], fields[LANGUAGE_CODE] = texts.sizes, language_code(language)
     return Rows.sealed(fields, offsets_of(np.ones(texts.size, np.int64)))
 
 
