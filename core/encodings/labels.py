@@ -18,7 +18,7 @@ REPLACEMENT = "replacement"
 # Raise it when a change to our rules changes any source's text or map.
 _RULES = 1
 
-_NAMES = {
+_NAMES: dict[str, str] = {
     **LABELS,
     **dict.fromkeys((UTF16, "ucs-2", "unicode", "csunicode", "iso-10646-ucs-2"), UTF16),
     **{name: name for name in (UTF32, *WIDE_ENCODINGS)},

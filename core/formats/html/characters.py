@@ -66,7 +66,7 @@ def find(data: Bytes, position: int, byte: int) -> int:
 def skip_spaces(data: Bytes, position: int) -> int:
     while True:
         block = load_block(data, position)
-        spaces = lowest_bit(~(control_spaces(block) | equal(block, BLANK)))
+        spaces: int = lowest_bit(~(control_spaces(block) | equal(block, BLANK)))
         position += spaces
         if spaces < BLOCK:
             return position

@@ -19,6 +19,8 @@ from bytecite.formats.html.elements import (
     BOOLEAN,
     BREAK_BITS,
     HIDDEN,
+    LINE,
+    PARAGRAPH,
     PREFORMATTED,
     TAG_COUNT,
     tag_named,
@@ -75,12 +77,18 @@ def strip_fragments(builder: Builder) -> None:
             if token.start > position:
                 anticipate_spaces(flow, data, position, skip_spaces(data, position))
                 write_text(flow, data, position, token.start, PREFORMATTED | STRICT_REFERENCES)
-            strength = line_break_strength(flow) if token.tag == _BR else traits_of(token.tag) & BREAK_BITS
-            request_break(flow, strength, token.start, token.end)
+            request_break(flow, _break_strength(flow, token.tag), token.start, token.end)
             position = token.end
             if token.kind == START_TAG and traits_of(token.tag) & HIDDEN:
                 position = _end_tag_start(data, token, closers)
         finish_flow(flow)
+
+
+@step
+def _break_strength(flow: Flow, tag: int) -> int:
+    """Every block leaves a blank line, because in plain text one line end may be only a wrapped line."""
+    strength = traits_of(tag) & BREAK_BITS
+    return line_break_strength(flow) if tag == _BR else PARAGRAPH if strength == LINE else strength
 
 
 @subroutine

@@ -33,7 +33,7 @@ def test_what_is_not_surely_markup_stays(text):
     [
         ("<p>Hello world! This is a test sentence.</p>", "Hello world! This is a test sentence."),
         ("<P>One.</P><P>Two<BR>three.", "One.\n\nTwo\nthree."),
-        ("<li>one</li>\n<li>two</li>", "one\ntwo"),
+        ("<li>one</li>\n<li>two</li>", "one\n\ntwo"),
         ("one<br>\ntwo<br/>\n<br />\nthree", "one\ntwo\n\nthree"),
         ("a  <a href='x>y' download>b</a>\n c", "a  b\n c"),
         ("x<B>y</B> <input disabled>&lt;b&gt; &#233;", "xy <b> é"),
