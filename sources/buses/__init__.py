@@ -1,0 +1,1 @@
+"""Message buses: NATS JetStream, Kafka and Pub/Sub behind one interface."""

@@ -1,0 +1,1 @@
+from tests.sources.buses.servers import bus  # noqa: F401
