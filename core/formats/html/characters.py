@@ -20,7 +20,7 @@ _SPACES = sum(1 << byte for byte in (TAB, LF, FORM_FEED, CR, BLANK))
 
 
 def word_of(text: bytes) -> int:
-    """What `load_word` reads of up to seven bytes."""
+    """What `load_word` reads of up to eight ASCII bytes."""
     return int.from_bytes(text, "little")
 
 

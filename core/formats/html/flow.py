@@ -14,8 +14,9 @@ from bytecite.formats.html.characters import (
     is_space,
     peek,
     skip_spaces,
+    word_of,
 )
-from bytecite.formats.html.elements import CELL, LINE, LITERAL, NO_BREAK, PARAGRAPH, PREFORMATTED, SPACE
+from bytecite.formats.html.elements import LINE, LITERAL, NO_BREAK, PARAGRAPH, PREFORMATTED, SPACE
 from bytecite.formats.html.references import read_reference
 from bytecite.kernels.compiler import step
 from bytecite.kernels.simd import BLOCK, equal, first_bits, load_block, lowest_bit
@@ -29,7 +30,8 @@ _BREAK, _BREAK_START, _BREAK_END, _LINE_ENDS = range(4)
 FLOW_SLOTS = 4
 SPELLING_BYTES = 8
 
-_SEPARATORS = np.array([0, ord(" "), ord("\t"), ord("\n"), 0x0A0A], np.int64)
+# The word and the size of the separator for each strength of break.
+_SEPARATORS = np.array([(word_of(text), len(text)) for text in (b"", b" ", b"\t", b"\n", b"\n\n")])
 _LAST_OF_BLOCK = -1 << BLOCK - 1
 
 
@@ -132,14 +134,14 @@ def _write_break(flow: Flow, data: Bytes) -> None:
     if strength == NO_BREAK:
         return
     flow.state[_BREAK] = NO_BREAK
-    size = max(strength - CELL, 1) - flow.state[_LINE_ENDS]
+    size = _SEPARATORS[strength, 1] - flow.state[_LINE_ENDS]
     if size <= 0 or not written(flow.builder):
         return
     if end - start == 1 and peek(data, start) == BLANK:
         discard(flow.builder, start)
         copy(flow.builder, end)
     else:
-        _spell(flow, start, end, _SEPARATORS[strength], size)
+        _spell(flow, start, end, _SEPARATORS[strength, 0], size)
         flow.state[_LINE_ENDS] += size if strength >= LINE else 0
 
 

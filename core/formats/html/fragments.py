@@ -4,11 +4,9 @@ import numpy as np
 
 from bytecite.columns.texts import Bytes, Int64s
 from bytecite.formats.html.characters import (
-    BANG,
     GREATER,
     LESS,
     LOWER_CASE_BIT,
-    QUESTION,
     find,
     is_letter,
     peek,
@@ -38,7 +36,7 @@ from bytecite.formats.html.flow import (
     request_break,
     write_text,
 )
-from bytecite.formats.html.names import UNKNOWN
+from bytecite.formats.html.names import UNKNOWN, word_at
 from bytecite.formats.html.tokens import (
     COMMENT,
     END_TAG,
@@ -52,7 +50,6 @@ from bytecite.formats.html.tokens import (
     read_token,
 )
 from bytecite.kernels.compiler import kernel, step, subroutine
-from bytecite.kernels.simd import first_bits, load_word
 from bytecite.maps.builder import Builder
 
 _REACH = 256
@@ -60,8 +57,7 @@ _REACH = 256
 
 (_BR,) = tags("br")
 _COMMENTS = TAG_COUNT
-_DOCTYPE, _XML = word_of(b"doctype"), word_of(b"xml ")
-_LOWER_CASE_BITS = word_of(b" " * 7)
+_DOCTYPE, _XML = word_of(b"!doctype"), word_of(b"?xml ")
 
 
 @kernel
@@ -114,11 +110,8 @@ def _next_markup(data: Bytes, position: int, closers: Int64s) -> Token:
 def _is_declaration(data: Bytes, token: Token) -> bool:
     if token.kind != COMMENT or peek(data, token.end - 1) != GREATER:
         return False
-    mark, word = peek(data, token.start + 1), load_word(data, token.start + 2) | _LOWER_CASE_BITS
-    return bool(
-        (mark == BANG and word & first_bits(56) == _DOCTYPE)
-        or (mark == QUESTION and word & first_bits(32) == _XML)
-    )
+    is_doctype = word_at(data, token.start + 1, len("!doctype"), True) == _DOCTYPE
+    return is_doctype or word_at(data, token.start + 1, len("?xml "), True) == _XML
 
 
 @step

@@ -41,13 +41,13 @@ def checksum(*tables: Int64s | Bytes) -> int:
 @step
 def find_name(table: Int64s, data: Bytes, start: int, size: int, any_case: bool) -> int:
     """The number of the name `data[start:start + size]`."""
-    first = _word(data, start, size, any_case)
+    first = word_at(data, start, size, any_case)
     slot = _first_slot(first)
     while True:
         slot &= len(table) - 1
         if table[slot, 0] == first and table[slot, _SIZE] == size:
             at = 8
-            while at < size and table[slot, at >> 3] == _word(data, start + at, size - at, any_case):
+            while at < size and table[slot, at >> 3] == word_at(data, start + at, size - at, any_case):
                 at += 8
             if at >= size:
                 return int(table[slot, _NUMBER])
@@ -62,6 +62,7 @@ def _first_slot(word: int) -> int:
 
 
 @step
-def _word(data: Bytes, start: int, size: int, any_case: bool) -> int:
+def word_at(data: Bytes, start: int, size: int, any_case: bool) -> int:
+    """Up to eight of `size` bytes as one number, with letters in lower case if `any_case`."""
     word: int = load_word(data, start) & first_bits(8 * size)
     return word | (word & _LETTER_BITS) >> 1 if any_case else word

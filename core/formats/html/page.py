@@ -45,7 +45,6 @@ from bytecite.formats.html.tokens import (
     CDATA_OPENER,
     COMMENT,
     END_TAG,
-    START_TAG,
     TEXT,
     Token,
     cdata_end,
@@ -131,7 +130,7 @@ def _apply_tag(flow: Flow, stack: OpenElements, data: Bytes, token: Token) -> tu
     if token.tag == _BR:
         strength = line_break_strength(flow)
     request_break(flow, NO_BREAK if current(stack, MODE) & HIDDEN else strength, token.start, token.end)
-    return end if token.kind == START_TAG and traits & HIDDEN else start, end
+    return (end, end) if traits & HIDDEN else (start, end)
 
 
 @step

@@ -14,6 +14,7 @@ def visible_text(texts: Texts, outline: Outline | None = None) -> Mapped:
     """The title and the text that a browser shows, from valid UTF-8 without a BOM or NUL.
 
     A separator maps to the whole tag or white space that caused it. Preformatted text may keep its CRLF.
+    An `outline` is filled with the elements that become nodes.
     """
     outline = empty_outline(0) if outline is None else outline
     return build(texts, lambda builder: read_pages(builder, outline), *_room(texts))

@@ -26,7 +26,7 @@ from bytecite.formats.html.characters import (
     word_of,
 )
 from bytecite.formats.html.elements import tag_named, tags
-from bytecite.formats.html.names import LONGEST_NAME, UNKNOWN
+from bytecite.formats.html.names import LONGEST_NAME, UNKNOWN, word_at
 from bytecite.kernels.compiler import step, subroutine
 from bytecite.kernels.simd import (
     BLOCK,
@@ -35,7 +35,6 @@ from bytecite.kernels.simd import (
     first_bits,
     highest_bit,
     load_block,
-    load_word,
     lowest_bit,
 )
 
@@ -46,8 +45,7 @@ CDATA_OPENER, CDATA_CLOSER = len("<![CDATA["), len("]]>")
 
 _SCRIPT, _PLAINTEXT = tags("script plaintext")
 _COMMENT_OPENER = word_of(b"<!--")
-_CDATA_WORD = word_of(b"[CDATA[")
-_LOWER_CASE_BITS = word_of(b" " * 7)
+_CDATA_WORD = word_of(b"![CDATA[")
 
 
 class Token(NamedTuple):
@@ -147,7 +145,7 @@ def has_attribute(data: Bytes, token: Token, name: int) -> bool:
         start, name_end, end = next_attribute(data, end)
         if start == end:
             return False
-        if (load_word(data, start) | _LOWER_CASE_BITS) & first_bits(8 * (name_end - start)) == name:
+        if word_at(data, start, name_end - start, True) == name:
             return True
 
 
@@ -164,7 +162,7 @@ def is_self_closing(data: Bytes, token: Token) -> bool:
 
 @step
 def opens_comment(data: Bytes, position: int) -> bool:
-    return bool(load_word(data, position) & 0xFFFF_FFFF == _COMMENT_OPENER)
+    return word_at(data, position, len("<!--"), False) == _COMMENT_OPENER
 
 
 @subroutine
@@ -193,7 +191,7 @@ def comment_close(data: Bytes, start: int) -> int:
 
 @step
 def opens_cdata(data: Bytes, position: int) -> bool:
-    return peek(data, position + 1) == BANG and load_word(data, position + 2) & first_bits(56) == _CDATA_WORD
+    return word_at(data, position + 1, len("![CDATA["), False) == _CDATA_WORD
 
 
 @subroutine
