@@ -1,6 +1,6 @@
 """Sentence accuracy beside sentencex: boundary F1, plain and hard-wrapped, and the Golden Rules.
 
-    BYTECITE_DATA=... python -m benchmarks.sentences_accuracy
+BYTECITE_DATA=... python -m benchmarks.sentences_accuracy
 """
 
 import json
@@ -56,7 +56,10 @@ def boundary_f1(rows, split, reshape=str):
     """F1 in percent for each language, and pooled."""
     counts = defaultdict(Counter)
     for row in rows:
-        gold, found = boundaries(gold_sentences(row)), boundaries(split(reshape(row["text"]), row["language"]))
+        gold, found = (
+            boundaries(gold_sentences(row)),
+            boundaries(split(reshape(row["text"]), row["language"])),
+        )
         for key in ("pooled", row["language"]):
             counts[key].update(agreed=len(gold & found), claimed=len(gold) + len(found))
     return {key: 200 * count["agreed"] / count["claimed"] for key, count in counts.items()}

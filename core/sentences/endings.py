@@ -14,6 +14,7 @@ from bytecite.sentences.characters import (
     EXTEND,
     FINAL_QUOTE,
     FORMAT,
+    IDEOGRAPH,
     INITIAL_QUOTE,
     LETTER,
     OPENER,
@@ -77,12 +78,14 @@ def read_ending(text: Text, sentence: int, start: int) -> Ending:
 
 @subroutine
 def _clings(text: Text, sentence: int, position: int) -> bool:
-    """Whether a mark with white space on both sides belongs to the sentence before: `. . .` or `! »`."""
+    """Whether a mark after white space belongs to the sentence before: `. . .` or `! »`."""
     kind, after = read(text, position)
     if byte_at(text, position) == DOT:
         return is_at(text, after, WHITE | EDGE | QUOTE | CLOSER)
     if not kind & (TERMINATOR | CLOSER | FINAL_QUOTE | PLAIN_QUOTE) or kind == ELLIPSIS:
         return False
+    if kind & (CLOSER | FINAL_QUOTE) and is_at(text, after, IDEOGRAPH):  # wrapped, in a script without spaces
+        return True
     if not is_at(text, after, WHITE | EDGE | TERMINATOR | PAUSE | CLOSER):
         return False
     return kind != PLAIN_QUOTE or is_at(text, after, EDGE) or _is_quoting(text, sentence, position)

@@ -1,13 +1,15 @@
 """The compiled entry points: one text in bytes, one in scalars, and a batch."""
 
+import functools
+
 import numpy as np
 
 from bytecite.columns.rows import Rows
 from bytecite.columns.texts import Bytes, Int32s, Int64s, Texts
 from bytecite.kernels.compiler import kernel, step
 from bytecite.kernels.simd import BLOCK, between, count_bits, first_bits, load_block
-from bytecite.sentences.characters import Text
-from bytecite.sentences.lexicon import Language, unpack_language
+from bytecite.sentences.characters import Text, kind_table
+from bytecite.sentences.lexicon import Language, all_words, language_code, unpack_language
 from bytecite.sentences.scanner import STATE_SLOTS, Scan, advance, begin, finish
 
 # The fields of the ranges that `split_batch` takes.
@@ -17,12 +19,18 @@ RANGE_END, LANGUAGE_CODE = range(2)
 _SPARE_EDGES = 2
 
 
+@functools.lru_cache(1024)
+def rules_for(language: str) -> tuple[Bytes, Int64s, int]:
+    """The arguments that follow the text, for the kernels that split one."""
+    return kind_table(), all_words(), language_code(language)
+
+
 @kernel
 def split_bytes(utf8: bytes, kinds: Bytes, words: Int64s, code: int) -> Int64s:
     """The starts and ends of one text's sentences, by turns."""
     data = np.frombuffer(utf8, np.uint8)
     room = np.empty(STATE_SLOTS + len(data) + _SPARE_EDGES, np.int64)
-    scan = Scan(Text(data, kinds), room[STATE_SLOTS:], room[:STATE_SLOTS])
+    scan = Scan(Text(data, kinds), room[STATE_SLOTS:], room[:STATE_SLOTS], np.bool_(False))
     advance(scan, Language(words, *unpack_language(code)), begin(scan), len(data))
     return scan.edges[: finish(scan)]
 
@@ -36,13 +44,15 @@ def split_scalars(utf8: bytes, kinds: Bytes, words: Int64s, code: int) -> list[t
 
 
 @kernel
-def split_batch(texts: Texts, kinds: Bytes, words: Int64s, ranges: Rows) -> tuple[Int32s, Int64s]:
+def split_batch(
+    texts: Texts, kinds: Bytes, words: Int64s, ranges: Rows, is_unwrapped: bool
+) -> tuple[Int32s, Int64s]:
     """The fields and firsts of each document's sentences. A document's last range reaches its end."""
     edges = np.empty(len(texts.data) + len(texts.offsets) * _SPARE_EDGES, np.int64)
     state, firsts = np.empty(STATE_SLOTS, np.int64), np.zeros(len(texts.offsets), np.int64)
     for document in range(len(firsts) - 1):
         data = texts.data[texts.offsets[document] : texts.offsets[document + 1]]
-        scan = Scan(Text(data, kinds), edges[2 * firsts[document] :], state)
+        scan = Scan(Text(data, kinds), edges[2 * firsts[document] :], state, is_unwrapped)
         position = begin(scan)
         for row in range(ranges.firsts[document], ranges.firsts[document + 1]):
             language = Language(words, *unpack_language(np.int64(ranges.fields[LANGUAGE_CODE, row])))

@@ -3,8 +3,8 @@
 from bytecite.kernels.compiler import step, subroutine
 from bytecite.sentences.characters import BLANK, CR, LF, WHITE, Text, byte_at, skip_back
 
-_HASH, _BAR = b"#|"
-_RULE_MARKS, _FENCE_MARKS = tuple(b"=-*_"), tuple(b"`~")
+_HASH, _BAR, _BACKTICK = b"#|`"
+_RULE_MARKS = tuple(b"=-*_~^")
 _SHORTEST_RULE = 3
 
 
@@ -25,7 +25,7 @@ def stands_alone(text: Text, line: int) -> bool:
 
 @step
 def is_fence(text: Text, line: int) -> bool:
-    return byte_at(text, line) in _FENCE_MARKS and _run_end(text, line) - line >= _SHORTEST_RULE
+    return byte_at(text, line) == _BACKTICK and _run_end(text, line) - line >= _SHORTEST_RULE
 
 
 @step

@@ -17,7 +17,6 @@ from bytecite.sentences.characters import (
     is_at,
     read,
     read_gap,
-    skip,
     skip_back,
 )
 
@@ -45,7 +44,7 @@ def marker_at(text: Text, position: int) -> Marker:
     """Read a marker such as `•`, `-`, `2.`, `b)`, `(iv)` or `• 9.`"""
     kind, after = read(text, position)
     if kind == BULLET:
-        label = _label_at(text, skip(text, after, SPACE))
+        label = _label_at(text, read(text, after)[1] if is_at(text, after, SPACE) else after)
         return Marker(BULLETED, 0, label.end if label.style else after)
     byte = byte_at(text, position)
     if byte in (_HYPHEN, _STAR, _PLUS) and is_at(text, after, SPACE | TAB):

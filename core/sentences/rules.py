@@ -5,6 +5,7 @@ from typing import NamedTuple
 from bytecite.kernels.compiler import step, subroutine
 from bytecite.sentences.characters import (
     ALPHANUMERIC,
+    BLANK,
     CASELESS,
     CLOSER,
     DASH,
@@ -73,6 +74,20 @@ class Context(NamedTuple):
 
 
 @step
+def is_plain_end(text: Text, language: Language, position: int) -> bool:
+    """Most sentences end in an unlisted word, a period and one space before a capital. That needs no rule."""
+    if (
+        byte_at(text, position) != DOT
+        or byte_at(text, position + 1) != BLANK
+        or not is_at(text, position + 2, UPPER)
+    ):
+        return False
+    word = word_before(text, position)
+    is_ordinary = word.kinds & ~UPPER == LOWER and word.letters > 1
+    return is_ordinary and not look_up(language, text.data, word.start, word.end) & (_SHORTENED | NUMBERING)
+
+
+@step
 def ends_sentence(text: Text, language: Language, sentence: int, ending: Ending, rest: int) -> bool:
     """Whether `ending` ends the sentence that began at `sentence`. The text goes on at `rest`."""
     is_bracketed = is_before(text, ending.start, OPENER) and ending.closers != 0  # [...] and (!)
@@ -96,7 +111,9 @@ def ends_sentence(text: Text, language: Language, sentence: int, ending: Ending,
 @step
 def _cannot_start(text: Text, position: int) -> bool:
     kind, after = read(text, position)
-    return kind & (PAUSE | CLOSER) != 0 or (kind == PERIOD and is_at(text, after, WHITE | EDGE))
+    if kind == CLOSER:
+        return not is_before(text, position, OPENER)
+    return kind == PAUSE or (kind == PERIOD and is_at(text, after, WHITE | EDGE))
 
 
 @step
@@ -168,22 +185,11 @@ def _ellipsis_ends(context: Context) -> bool:
     return not (is_detached and context.ending.dots == ELLIPSIS_DOTS and _roles(context, word) & CAPITALIZED)
 
 
-@step
+@subroutine
 def _period_ends(context: Context) -> bool:
     text = context.text
-    word = word_before(text, context.ending.start)
+    word, following = word_before(text, context.ending.start), word_at(text, context.following)
     roles = _roles(context, word)
-    following = read(text, context.following)[0]
-    is_plain = not roles and word.letters > _LONGEST_DOTTED_PART and not word.kinds & (DIGIT | PERIOD)
-    if is_plain and following != LOWER and word.kinds != UPPER:
-        return True
-    return _doubtful_period_ends(context, word, roles)
-
-
-@subroutine
-def _doubtful_period_ends(context: Context, word: Word, roles: int) -> bool:
-    text = context.text
-    following = word_at(text, context.following)
     if context.ending.closers & QUOTE:
         return True
     if word.letters == 1 and word.kinds == LOWER and _is_no_abbreviation(text, word, roles):
@@ -197,7 +203,8 @@ def _doubtful_period_ends(context: Context, word: Word, roles: int) -> bool:
     if roles & ENDING and not context.ending.closers and not _has_just_begun(context):
         return following.first & (LETTER & ~LOWER) != 0 and not _opens_aside(context, following)
     if roles & _SHORTENED or _looks_abbreviated(text, word):
-        return _is_starter(context, following) and not _has_just_begun(context)
+        is_in_doubt = _roles(context, following) & CAPITALIZED != 0 and _has_just_begun(context)
+        return _is_starter(context, following) and word.start > context.sentence and not is_in_doubt
     if word.kinds == DIGIT | PERIOD and word.start == context.sentence:  # a section's number
         return False
     if _is_ordinal(context, word, following):

@@ -11,9 +11,11 @@ from bytecite.sentences.characters import (
     BULLET,
     CLOSER,
     DOT,
+    EDGE,
     EXTEND,
     LETTER,
     LINE_BREAK,
+    LOWER,
     PARAGRAPH_BREAK,
     PREPEND,
     QUOTE,
@@ -43,13 +45,14 @@ from bytecite.sentences.lists import (
     line_opens_item,
     marker_at,
 )
-from bytecite.sentences.rules import ends_sentence
+from bytecite.sentences.rules import ends_sentence, is_plain_end
 from bytecite.sentences.words import word_before
 
-# The slots of `Scan.state`: how many edges there are, and how many of them can no longer be taken back.
-_USED, _SETTLED = range(2)
-STATE_SLOTS = 2
-_RIGHT = ord(")")
+# The slots of `Scan.state`: how many edges there are, how many of them can no longer be taken back,
+# and whether the line being read stands alone.
+_USED, _SETTLED, _STANDS_ALONE = range(3)
+STATE_SLOTS = 3
+_LEFT, _RIGHT = b"()"
 
 
 class Scan(NamedTuple):
@@ -58,6 +61,8 @@ class Scan(NamedTuple):
     text: Text
     edges: Int64s
     state: Int64s
+    is_unwrapped: bool
+    """Whether line breaks are there by design, as in the text of a web page."""
 
 
 @subroutine
@@ -75,6 +80,8 @@ def advance(scan: Scan, language: Language, position: int, stop: int) -> int:
             _visit_bullet(scan, candidate)
         elif _may_end_label(scan, candidate) and _ends_label(scan, candidate):
             continue
+        elif is_plain_end(text, language, candidate):
+            _add_edges(scan, position, position + 1)
         elif kind & (CLOSER | QUOTE):
             _visit_closer(scan, candidate)
         elif kind & TERMINATOR or look_up(language, text.data, candidate, position) & TERMINATES:
@@ -85,13 +92,11 @@ def advance(scan: Scan, language: Language, position: int, stop: int) -> int:
 def _visit_line_break(scan: Scan, position: int) -> int:
     text = scan.text
     rest, breaks = read_gap(text, position)
-    block = scan.edges[scan.state[_SETTLED] - 1]
-    if (
-        breaks >= BLANK_LINE
-        or stands_alone(text, block)
-        or stands_alone(text, rest)
-        or line_opens_item(text, rest)
-    ):
+    stood_alone, scan.state[_STANDS_ALONE] = scan.state[_STANDS_ALONE], stands_alone(text, rest)
+    is_meant = (
+        stood_alone or scan.state[_STANDS_ALONE] or (scan.is_unwrapped and not is_at(text, rest, LOWER))
+    )
+    if breaks >= BLANK_LINE or is_meant or line_opens_item(text, rest):
         _start_block(scan, rest)
     return rest
 
@@ -108,11 +113,8 @@ def _may_end_label(scan: Scan, position: int) -> bool:
     text, sentence = scan.text, _sentence(scan)
     if byte_at(text, position) not in (DOT, _RIGHT):
         return False
-    return (
-        position - sentence < LONGEST_MARKER
-        or byte_at(text, sentence + 1) < ord("A")
-        or not is_at(text, sentence, LETTER)
-    )
+    may_have_one = not is_at(text, sentence, LETTER | QUOTE) or byte_at(text, sentence + 1) in (DOT, _RIGHT)
+    return may_have_one or position - sentence < LONGEST_MARKER
 
 
 @subroutine
@@ -125,7 +127,7 @@ def _ends_label(scan: Scan, position: int) -> bool:
     if not current.value or (current.style & CAPITAL and current.style & DOTTED):  # initials look the same
         return False
     start = word_before(text, position).start
-    start -= byte_at(text, start - 1) == ord("(")
+    start -= byte_at(text, start - 1) == _LEFT
     label = marker_at(text, start)
     if label.style != current.style or label.value != current.value + 1 or not is_before(text, start, WHITE):
         return False
@@ -143,16 +145,17 @@ def _visit_terminator(scan: Scan, language: Language, position: int) -> int:
     if ending.closers:
         _visit_closers(scan, ending)
     rest, breaks = read_gap(text, ending.end)
-    if not is_at(text, rest, LETTER):
+    if not is_at(text, rest, LETTER | EDGE):
         end = skip_faces(text, ending.end)
         ending = Ending(ending.start, end, ending.marks, ending.dots, ending.closers)
         rest, breaks = read_gap(text, end)
-    if breaks >= BLANK_LINE or rest == len(text.data):
-        return ending.end
-    if not ends_sentence(text, language, sentence, ending, rest):
-        return ending.end
-    _cut(scan, position + 2 if _is_period_then_ellipsis(text, ending) else rest)
-    return rest if not breaks else ending.end
+    if (
+        breaks < BLANK_LINE
+        and rest < len(text.data)
+        and ends_sentence(text, language, sentence, ending, rest)
+    ):
+        _cut(scan, position + 2 if _is_period_then_ellipsis(text, ending) else rest)
+    return ending.end
 
 
 @step
@@ -198,6 +201,7 @@ def begin(scan: Scan) -> int:
     start = skip(scan.text, 0, WHITE)
     scan.edges[0] = _cluster_start(scan.text, start)
     scan.state[_USED] = scan.state[_SETTLED] = 1
+    scan.state[_STANDS_ALONE] = stands_alone(scan.text, start)
     return start
 
 
@@ -217,13 +221,19 @@ def _start_block(scan: Scan, start: int) -> None:
 @subroutine
 def _cut(scan: Scan, start: int) -> None:
     """End the sentence before the white space that leads up to `start`, unless that leaves it empty."""
-    text, used = scan.text, scan.state[_USED]
+    text = scan.text
     end = skip_back(text, start, WHITE)
     if end <= _sentence(scan):
         return
     if is_before(text, end, PREPEND) and is_at(text, end, SPACE):  # the two are one grapheme cluster
         end = read(text, end)[1]
-    scan.edges[used], scan.edges[used + 1] = end, _cluster_start(text, start)
+    _add_edges(scan, end, _cluster_start(text, start))
+
+
+@step
+def _add_edges(scan: Scan, end: int, start: int) -> None:
+    used = scan.state[_USED]
+    scan.edges[used], scan.edges[used + 1] = end, start
     scan.state[_USED] = used + 2
 
 

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from bytecite.sentences.characters import kind_table
-from bytecite.sentences.entry_kernels import split_scalars
-from bytecite.sentences.lexicon import all_words, language_code
+from bytecite.sentences.entry_kernels import rules_for, split_scalars
 from bytecite.sentences.text_span import TextSpan
 
 
@@ -20,9 +18,9 @@ def segment(text: str, language: str = "en", clean: bool = False) -> list[TextSp
         )
     if clean:
         return _segment_cleaned(text, language)
-    utf8 = text.encode("utf-8", "surrogatepass")
+    kinds, words, code = rules_for(language)
     spans = []
-    for start, end in split_scalars(utf8, kind_table(), all_words(), language_code(language)):
+    for start, end in split_scalars(text.encode("utf-8", "surrogatepass"), kinds, words, code):
         span: Any = _Draft()
         span.start = start
         span.end = end
@@ -33,10 +31,11 @@ def segment(text: str, language: str = "en", clean: bool = False) -> list[TextSp
     return spans
 
 
-class _Draft:
+class _Draft(TextSpan):
     """A `TextSpan` that is not frozen yet. The frozen constructor would cost more than the scan."""
 
-    __slots__ = TextSpan.__slots__
+    __slots__ = ()
+    __init__, __setattr__, __delattr__ = object.__init__, object.__setattr__, object.__delattr__
 
 
 def _segment_cleaned(text: str, language: str) -> list[TextSpan]:
