@@ -67,9 +67,9 @@ def _syntax_warnings(root: tree_sitter.Node) -> tuple[str, ...]:
             raise NotParsed("TooHardToParse", f"Over {MAX_UNPLACED_TOKENS:,} tokens together fit no rule.")
         faulty = [child for child in node.children if child.has_error]
         pending += faulty
-        if node.is_error or not faulty:
+        if not faulty:
             places.append(node.start_byte)
-    return (f"SyntaxError: The parser recovered from an error at or after normalized byte {min(places)}.",)
+    return (f"SyntaxError: The parser recovered from an error near normalized byte {min(places)}.",)
 
 
 def _in_order(captures: dict[str, list[tree_sitter.Node]], text: bytes) -> list[Found]:

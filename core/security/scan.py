@@ -84,7 +84,10 @@ def _scan(texts: Texts, traits: Int32s, findings: _Findings, firsts: Int64s) -> 
         state[_FIRST], state[_PARAGRAPH_END], state[_HAS_RIGHT_TO_LEFT] = state[_COUNT], _NONE, _UNKNOWN
         data = texts.data[texts.offsets[document] : texts.offsets[document + 1]]
         done = 0
-        while (position := _next_suspect(data, done, traits)) < len(data):
+        while True:
+            position = _next_suspect(data, done, traits)
+            if position == len(data):
+                break
             if state[_COUNT] == findings.rows.shape[1]:
                 return False
             if traits_at(data, position, traits) & ROLE:
@@ -161,7 +164,7 @@ def _judge_control(data: Bytes, position: int, traits: Int32s, findings: _Findin
 @subroutine
 def _nest(data: Bytes, start: int, end: int, traits: Int32s, findings: _Findings) -> bool:
     """Open or close an embedding or an isolate, as UAX #9 does. False if there is nothing to close."""
-    rows, state = findings
+    rows, state = findings.rows, findings.state
     role = traits_at(data, start, traits) & ROLE
     if start > state[_PARAGRAPH_END]:
         state[_INNERMOST], state[_OPEN_ISOLATES], state[_PARAGRAPH_END] = _NONE, 0, _paragraph_end(data, end)
@@ -172,7 +175,8 @@ def _nest(data: Bytes, start: int, end: int, traits: Int32s, findings: _Findings
         return True
     if role == ISOLATE_END and not state[_OPEN_ISOLATES]:
         return False
-    while (row := state[_INNERMOST]) != _NONE:
+    while state[_INNERMOST] != _NONE:
+        row = state[_INNERMOST]
         is_isolate = traits_at(data, rows[START, row], traits) & ROLE == ISOLATE
         if is_isolate and role == EMBEDDING_END:
             break
@@ -207,7 +211,7 @@ def _add(findings: _Findings, kind: int, start: int, end: int) -> None:
 
 @step
 def _drop_closed(findings: _Findings) -> None:
-    rows, state = findings
+    rows, state = findings.rows, findings.state
     kept = state[_FIRST]
     for row in range(state[_FIRST], state[_COUNT]):
         for field in range(_OUTER):
