@@ -12,10 +12,11 @@ from benchmarks.language_measures import (
     confident_share,
     error_rate,
     mislabelled_letters,
+    ours,
     reliability,
     split_share,
 )
-from benchmarks.language_peers import cld2, cld2_whole, langid, ours
+from benchmarks.language_peers import cld2, cld2_whole, langid
 from benchmarks.language_slices import JUDGING, SYSTEM_CATALOGS, messages, slices
 from benchmarks.timing import report
 
@@ -44,7 +45,7 @@ LEAST_BIN = 20
 
 
 def shared_with_cld2(samples):
-    """The languages that CLD2 names in at least a tenth of their texts. It does not know the others."""
+    """The languages that CLD2 names in at least a tenth of their texts."""
     right = Counter()
     for sample, ((_, _, label, _),) in zip(samples, cld2_whole(s.text for s in samples), strict=True):
         right[sample.label] += 9 if label == sample.label else -1

@@ -4,8 +4,19 @@ from collections import Counter
 
 import numpy as np
 
+import bytecite
+
 BINS = 10
 CONFIDENT = 0.8
+
+
+def ours(texts):
+    """The ranges that bytecite finds."""
+    found = bytecite.detect_languages(bytecite.ingest_many([text.encode() for text in texts]))
+    return [
+        [(*one.normalized, str(one.label), one.confidence_basis_points / 10_000) for one in row]
+        for row in found
+    ]
 
 
 def main_label(ranges):

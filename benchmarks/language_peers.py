@@ -1,4 +1,4 @@
-"""bytecite's detector and two others behind one interface: texts in, (start, end, label, confidence) out."""
+"""Two other detectors behind one interface: texts in, (start, end, label, confidence) out."""
 
 import functools
 
@@ -6,20 +6,11 @@ import pycld2
 import regex
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-import bytecite
 from bytecite.language.parameters import PARAMETERS
 
 CLD2_TAGS = {"iw": "he", "jw": "jv", "no": "nb", "sr-ME": "sr", "un": "und", "xx": "und", "zh-Hant": "zh"}
 
 _REFUSED_BY_CLD2 = regex.compile(r"[[\p{Cc}\p{Noncharacter_Code_Point}]--[\t\n]]", regex.VERSION1)
-
-
-def ours(texts):
-    found = bytecite.detect_languages(bytecite.ingest_many([text.encode() for text in texts]))
-    return [
-        [(*one.normalized, str(one.label), one.confidence_basis_points / 10_000) for one in row]
-        for row in found
-    ]
 
 
 def cld2(texts):

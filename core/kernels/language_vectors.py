@@ -4,11 +4,14 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+from bytecite.columns.texts import Bytes
+from bytecite.kernels.compiler import step
 from bytecite.kernels.simd import _BYTE, _INDEX, _INPUT, _INT, _OUTPUT, _WORD, _address, _operation
 from bytecite.language.parameters import LANES
 
@@ -79,15 +82,25 @@ def add_to_totals(builder: Any, totals: Any, lanes: Any) -> None:
         builder.store(builder.add(builder.load(address, align=8), builder.zext(part, wide)), address, align=8)
 
 
-@_operation(types.void(_INPUT, _INT))
-def prefetch_lanes(builder: Any, array: Any, start: Any) -> None:
-    """Start to bring what `load_lanes` would read into the cache."""
+@_operation(types.void(_INT))
+def prefetch(builder: Any, address: Any) -> None:
+    """Start to bring the 64 bytes around an address into the cache. Any address is safe."""
     signature = ir.FunctionType(ir.VoidType(), [_BYTE.as_pointer(), _INDEX, _INDEX, _INDEX])
-    prefetch = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
     for_reading, keep_close, as_data = _INDEX(0), _INDEX(3), _INDEX(1)
-    for offset in (*range(0, LANES, 64), LANES - 1):
-        address = _address(builder, array, builder.add(start, _WORD(offset)))
-        builder.call(prefetch, [address, for_reading, keep_close, as_data])
+    builder.call(function, [builder.inttoptr(address, signature.args[0]), for_reading, keep_close, as_data])
+
+
+@step
+def prefetch_item(array: Any, index: int) -> None:
+    prefetch(np.int64(array.ctypes.data) + index * array.itemsize)
+
+
+@step
+def prefetch_lanes(array: Bytes, start: int) -> None:
+    """Prefetch what `load_lanes` would read."""
+    for offset in (0, 64, LANES - 1):
+        prefetch_item(array, start + offset)
 
 
 @_operation(_LANES(_INT))

@@ -27,7 +27,7 @@ def _derive() -> Tables:
     words = []
     for number, contrast in enumerate(CONTRASTS, 1):
         is_against[number, [LABELS.index(label) for label in contrast["against"].split()]] = True
-        words += [(word, number) for word in contrast["words"].split()]
+        words += [(form, number) for word in contrast["words"].split() for form in (word, word.capitalize())]
     for word, number in sorted(words, key=lambda pair: len(pair[0].rstrip("*")), reverse=True):
         node = _node_for(nodes, word.rstrip("*"))
         # Longer words came first, and keep their own way on from here.
@@ -40,7 +40,7 @@ def _node_for(nodes: list[Any], word: str) -> Any:
     node = nodes[ROOT]
     for byte in word.encode():
         if node[byte] == NO_CONTRAST:
-            node[[byte, *bytes([byte]).upper()]] = len(nodes)
+            node[byte] = len(nodes)
             nodes.append(np.full(256, NO_CONTRAST, np.uint16))
         node = nodes[node[byte]]
     return node

@@ -19,9 +19,10 @@ from bytecite.language.parameters import LANES
 from bytecite.language.shapes import LATIN_WORD, shape_of
 from bytecite.language.traits import CASED_SCALARS
 
+SPELLING_PARTS = MAX_TOKEN_BYTES // 8
 ENTRY = np.dtype(
     [
-        ("spelling", np.int64, MAX_TOKEN_BYTES // 8),
+        ("spelling", np.int64, SPELLING_PARTS),
         ("first_feature", np.int32),
         ("end_feature", np.int32),
         ("size", np.int32),
@@ -35,15 +36,16 @@ ENTRY = np.dtype(
 )
 ENTRIES, SPELLED = range(2)
 """The fields of `Lexicon.used`."""
-WALKERS = 8
+WALKERS = 16
 
-_MAX_ENTRIES = 1 << 15
+_MAX_ENTRIES = 1 << 16
 _SLOTS_PER_ENTRY = 4
+_MAX_SLOT_BITS = (_MAX_ENTRIES * _SLOTS_PER_ENTRY - 1).bit_length()
 _MULTIPLIER = 0x2545_F491_4F6C_DD1D
 
 
 class Lexicon(NamedTuple):
-    """`slots` gives an entry by the hash of its token. Entry 0 is never used, and matches no token.
+    """`slots` gives an entry by the hash of its token. Entry 0 matches no token.
 
     `spelled` holds the words as the model reads them, and `features` what it found at each of those bytes.
     """
@@ -61,17 +63,23 @@ class Lexicon(NamedTuple):
         """An empty lexicon with room for all of a text's tokens, or for many windows of them."""
         capacity = min(1 << (size + 1).bit_length(), _MAX_ENTRIES)
         room = LONGEST_FEATURE + capacity * (MAX_TOKEN_BYTES + 2) + BLOCK
-        entries = np.empty(capacity, ENTRY)
+        entries = _aligned_bytes(capacity * ENTRY.itemsize).view(ENTRY)
         entries[:1] = 0
         return cls(
             np.zeros(capacity * _SLOTS_PER_ENTRY, np.uint16),
             entries,
-            np.empty(capacity * LANES, np.uint8),
+            _aligned_bytes(capacity * LANES),
             np.empty(room, np.uint8),
             np.empty(room, np.int32),
             np.zeros(WALKERS, np.int64),
             np.array((1, LONGEST_FEATURE), np.int64),
         )
+
+
+def _aligned_bytes(size: int) -> Bytes:
+    """An entry is as large as a cache line, and should not lie across two."""
+    room = np.empty(size + BLOCK, np.uint8)
+    return room[-room.ctypes.data % BLOCK :][:size]
 
 
 @step
@@ -84,38 +92,44 @@ def make_room(lexicon: Lexicon, tokens: int) -> None:
 
 
 @step
-def look_up(model: Model, lexicon: Lexicon, data: Bytes, start: int, size: int) -> int:
-    """Return the number of a token's entry. A new entry has no costs until `score_new_entries`."""
-    spelling = (
-        _eight_bytes(data, start, size, 0),
-        _eight_bytes(data, start, size, 8),
-        _eight_bytes(data, start, size, 16),
-        _eight_bytes(data, start, size, 24),
-    )
-    mixed = (spelling[0] + 3 * spelling[1] + 5 * spelling[2] + 7 * spelling[3]) * _MULTIPLIER
-    slot = shift_down(mixed, 47) & (len(lexicon.slots) - 1)
-    number = np.int64(lexicon.slots[slot])
-    difference = 0
-    for part in range(len(spelling)):
-        difference |= lexicon.entries[number].spelling[part] ^ spelling[part]
-    if difference:
-        number = lexicon.used[ENTRIES]
-        lexicon.used[ENTRIES] += 1
-        lexicon.slots[slot] = number
-        for part in range(len(spelling)):
-            lexicon.entries[number].spelling[part] = spelling[part]
-        _describe(model, lexicon, number, data, start, size)
-    return number
+def spell(data: Bytes, start: int, size: int, spelling: Int64s) -> None:
+    """Write a token's bytes, padded with zeros, which no token holds."""
+    for part in range(SPELLING_PARTS):
+        spelling[part] = load_word(data, start + 8 * part) & first_bits(8 * max(size - 8 * part, 0))
 
 
 @step
-def _eight_bytes(data: Bytes, start: int, size: int, offset: int) -> int:
-    return load_word(data, start + offset) & first_bits(8 * max(size - offset, 0))
+def slot_of(lexicon: Lexicon, spelling: Int64s) -> int:
+    mixed = 0
+    for part in range(SPELLING_PARTS):
+        mixed += (2 * part + 1) * spelling[part]
+    return shift_down(mixed * _MULTIPLIER, 64 - _MAX_SLOT_BITS) & (len(lexicon.slots) - 1)
+
+
+@step
+def is_entry_of(lexicon: Lexicon, number: int, spelling: Int64s) -> bool:
+    difference = 0
+    for part in range(SPELLING_PARTS):
+        difference |= lexicon.entries[number].spelling[part] ^ spelling[part]
+    return difference == 0
+
+
+@step
+def enter(model: Model, lexicon: Lexicon, spelling: Int64s, data: Bytes, start: int, size: int) -> int:
+    """Return the number of a token's entry. A new one has no costs until `score_new_entries`."""
+    slot = slot_of(lexicon, spelling)
+    if not is_entry_of(lexicon, lexicon.slots[slot], spelling):
+        number = lexicon.slots[slot] = lexicon.used[ENTRIES]
+        lexicon.used[ENTRIES] += 1
+        for part in range(SPELLING_PARTS):
+            lexicon.entries[number].spelling[part] = spelling[part]
+        _describe(model, lexicon, number, data, start, size)
+    return np.int64(lexicon.slots[slot])
 
 
 @step
 def _describe(model: Model, lexicon: Lexicon, number: int, data: Bytes, start: int, size: int) -> None:
-    entry, shape = lexicon.entries[number], shape_of(model, data, start, start + size)
+    entry, shape = lexicon.entries[number], shape_of(model, data, start, size)
     entry.size, entry.kind, entry.weight = size, shape.kind, shape.weight
     entry.code_cost = shape.code_cost
     entry.switch_before, entry.switch_after = shape.switch_before, shape.switch_after

@@ -28,7 +28,7 @@ class Model(NamedTuple):
     feature_costs: Bytes
     contrast_trie: NDArray[np.uint16]
     contrast_costs: Bytes
-    traits: NDArray[np.uint32]
+    traits: NDArray[np.uint16]
     lower_case: NDArray[np.uint32]
     scale_by_size: Int64s
     latin_limits: Bytes

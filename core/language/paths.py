@@ -6,8 +6,17 @@ import numpy as np
 
 from bytecite.columns.texts import Bytes, Int32s, Int64s
 from bytecite.kernels.compiler import step, subroutine
-from bytecite.kernels.language_vectors import above_lowest, every_lane, lesser, load_lanes, plus, store_lanes
-from bytecite.language.lexicon import Lexicon, look_up
+from bytecite.kernels.language_vectors import (
+    above_lowest,
+    every_lane,
+    lesser,
+    load_lanes,
+    plus,
+    prefetch_item,
+    prefetch_lanes,
+    store_lanes,
+)
+from bytecite.language.lexicon import SPELLING_PARTS, Lexicon, enter, is_entry_of, slot_of, spell
 from bytecite.language.model import Model
 from bytecite.language.ngrams import MAX_COST
 from bytecite.language.parameters import LANES
@@ -20,47 +29,71 @@ LOOKAHEAD_TOKENS = 64
 
 
 class Window(NamedTuple):
-    """For each token: its position, its entry, the cost of changing language before it, and its label.
+    """For each token: its place, the line ends before it, its entry, what a change of language before it
+    costs, and its label. `unknown` lists the tokens that the lexicon lacks.
 
-    Row `t` of `behind` is how much the best path into each label costs over the best of all, before token `t`.
+    Row `t` of `behind` is what the best path into each label costs over the best of all, before token `t`.
     """
 
     starts: Int64s
+    spellings: Int64s
+    sizes: Int32s
+    line_ends: Int32s
     entries: Int32s
     switches: Int32s
     labels: Int32s
+    unknown: Int32s
     behind: Bytes
 
     @classmethod
     def empty(cls) -> "Window":
         size = WINDOW_TOKENS + 1
-        columns = np.empty((3, size), np.int32)
-        return cls(
-            np.empty(size, np.int64), columns[0], columns[1], columns[2], np.empty(size * LANES, np.uint8)
+        return cls._make(
+            (
+                np.empty(size, np.int64),
+                np.empty((size, SPELLING_PARTS), np.int64),
+                *np.empty((6, size), np.int32),
+                np.empty(size * LANES, np.uint8),
+            )
         )
 
 
 @subroutine
 def read_window(model: Model, lexicon: Lexicon, window: Window, data: Bytes, end: int) -> int:
-    """Read tokens from `starts[0]`, whose `switches[0]` is set, and return how many."""
-    count, position, switch = 0, window.starts[0], window.switches[0]
+    """Read tokens from `starts[0]`, and return how many. Each loop prefetches what the next one reads."""
+    count, position = 0, window.starts[0]
     while position < end and count < WINDOW_TOKENS:
-        size, following, line_ends = next_token(model, data, position, end)
-        number = look_up(model, lexicon, data, position, size)
-        entry = lexicon.entries[number]
-        window.starts[count], window.entries[count] = position, number
-        window.switches[count] = max(switch, entry.switch_before)
-        switch = _switch_across(model, entry.switch_after, line_ends)
+        size, following, window.line_ends[count + 1] = next_token(model, data, position, end)
+        spell(data, position, size, window.spellings[count])
+        slot = slot_of(lexicon, window.spellings[count])
+        prefetch_item(lexicon.slots, slot)
+        window.starts[count], window.sizes[count], window.entries[count] = position, size, slot
         count, position = count + 1, following
     window.starts[count] = position
+    for token in range(count):
+        window.entries[token] = lexicon.slots[np.uint32(window.entries[token])]
+        prefetch_item(lexicon.entries, window.entries[token])
+    # New tokens wait for a loop of their own, since a branch on each would be unpredictable.
+    unknowns = 0
+    for token in range(count):
+        window.unknown[unknowns] = token
+        unknowns += not is_entry_of(lexicon, np.uint32(window.entries[token]), window.spellings[token])
+        prefetch_lanes(lexicon.costs, window.entries[token] * LANES)
+    for index in range(unknowns):
+        token = window.unknown[index]
+        start, size = window.starts[token], window.sizes[token]
+        window.entries[token] = enter(model, lexicon, window.spellings[token], data, start, size)
     return count
 
 
 @step
-def _switch_across(model: Model, after_token: int, line_ends: int) -> int:
+def _switch_before(model: Model, lexicon: Lexicon, window: Window, token: int) -> int:
+    line_ends = window.line_ends[token]
     at_line = model.costs.switch_at_block if line_ends > 1 else model.costs.switch_at_clause
-    switch = min(after_token, at_line if line_ends else NEVER)
-    return NEVER if line_ends == IN_WORD else switch
+    switch = min(lexicon.entries[window.entries[token - 1]].switch_after, at_line if line_ends else NEVER)
+    return (
+        NEVER if line_ends == IN_WORD else max(switch, lexicon.entries[window.entries[token]].switch_before)
+    )
 
 
 @step
@@ -82,6 +115,8 @@ def start_at_token(window: Window, token: int) -> None:
 def choose_labels(model: Model, lexicon: Lexicon, window: Window, count: int) -> None:
     priors, behind = load_lanes(model.priors, 0), load_lanes(window.behind, 0)
     for token in range(count):
+        if token:
+            window.switches[token] = _switch_before(model, lexicon, window, token)
         arriving = lesser(behind, plus(priors, every_lane(window.switches[token])))
         costs = load_lanes(lexicon.costs, window.entries[token] * LANES)
         behind = lesser(above_lowest(plus(arriving, costs)), every_lane(MAX_COST))

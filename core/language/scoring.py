@@ -1,5 +1,7 @@
 """Steps that give each new token its cost in every language."""
 
+import numpy as np
+
 from bytecite.kernels.compiler import step, subroutine
 from bytecite.kernels.language_vectors import (
     above_lowest,
@@ -19,7 +21,7 @@ from bytecite.language.parameters import LANES, UND
 from bytecite.language.shapes import LATIN_WORD, UNREADABLE
 
 _ROW_MASK = (1 << ROW_BITS) - 1
-_FEATURES_AHEAD = 16
+_FEATURES_AHEAD = 32
 
 
 @subroutine
@@ -46,10 +48,10 @@ def _find_features(model: Model, lexicon: Lexicon, start: int, end: int) -> None
     far before its stretch, and the last may read a little past `end`: nothing uses what they find there.
     """
     stretch = (end - start + WALKERS - 1) // WALKERS
-    for offset in range(-LONGEST_FEATURE, stretch):
+    for offset in range(1 - LONGEST_FEATURE, stretch):
         for walker in range(WALKERS):
-            position = start + walker * stretch + offset
-            transition = model.transitions[lexicon.rows[walker] << 8 | lexicon.spelled[position]]
+            position = np.uint64(start + walker * stretch + offset)
+            transition = model.transitions[np.uint64(lexicon.rows[walker] << 8 | lexicon.spelled[position])]
             lexicon.rows[walker] = transition & _ROW_MASK
             if offset >= 0:
                 lexicon.features[position] = transition >> ROW_BITS

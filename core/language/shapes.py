@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from bytecite.columns.texts import Bytes
 from bytecite.kernels.compiler import step
+from bytecite.kernels.simd import between, equal, first_bits, load_block, lowest_bit, shift_down
 from bytecite.language.model import FULL_WEIGHT, MAX_TOKEN_BYTES, Model
 from bytecite.language.ngrams import MAX_COST
-from bytecite.language.tokens import traits_at
+from bytecite.language.tokens import scalar_starts, traits_at
 from bytecite.language.traits import (
     CLOSES,
-    CODE_LINK,
     CODE_SIGN,
     DIGIT,
     ENDS_CLAUSE,
@@ -30,7 +30,8 @@ NEUTRAL, CODE, UNREADABLE, LATIN_WORD, OTHER_WORD = range(5)
 NEVER = MAX_COST
 """A cost of switching that no language is ever far enough behind to pay."""
 
-_HYPHEN, _OPENING_PARENTHESIS = 0x2D, 0x28
+_HYPHEN, _OPENING_PARENTHESIS, _FULL_STOP, _SEMICOLON = b"-(.;"
+_LOWER_A, _LOWER_Z, _UPPER_A, _UPPER_Z = b"azAZ"
 _LONGEST_ABBREVIATION = 5
 _LONGEST_PLACEHOLDER = 10
 
@@ -48,38 +49,47 @@ class Shape(NamedTuple):
 
 
 @step
-def shape_of(model: Model, data: Bytes, start: int, end: int) -> Shape:
-    first, _ = traits_at(model, data, start)
-    seen = last = ending = seams = calls = 0
-    position = start
-    while position < end:
-        traits, width = traits_at(model, data, position)
-        seams += (last & CODE_LINK != 0) & (traits & LATIN != 0) & (seen & LATIN != 0)
-        calls += (last & LATIN != 0) & (data[position] == _OPENING_PARENTHESIS)
-        seams += (last & LOWER != 0) & (traits & UPPER != 0)
-        seams += (last & DIGIT != 0) & (traits & LATIN != 0) & (seen & LATIN != 0)
-        ending = ending | traits if traits & CLOSES else traits
+def shape_of(model: Model, data: Bytes, start: int, size: int) -> Shape:
+    block, inside = load_block(data, start), first_bits(size)
+    lower, upper = between(block, _LOWER_A, _LOWER_Z) & inside, between(block, _UPPER_A, _UPPER_Z) & inside
+    seen = (LATIN | LOWER if lower else 0) | (LATIN | UPPER if upper else 0)
+    ending, others = 0, scalar_starts(data, start, size) & ~(lower | upper)
+    while others:
+        traits = traits_at(model, data, start + lowest_bit(others))
         seen |= traits
-        last = traits
-        position += width
-    kind = _kind(seen, seams + calls, end - start, data[start] == _HYPHEN)
-    weight = model.costs.capitalized_weight if seen & UPPER else FULL_WEIGHT
-    is_statement = calls > 0 or seen & STATEMENT_SIGN != 0
+        ending = ending | traits if traits & CLOSES else traits
+        others &= others - 1
+    if shift_down(lower | upper, size - 1):
+        ending = 0
+
+    is_call = (lower | upper) << 1 & equal(block, _OPENING_PARENTHESIS) & inside != 0
+    has_seam = is_call or _seams(data, start, lower, upper) != 0
+    kind = _kind(seen, size, data[start] == _HYPHEN or (has_seam and size > _LONGEST_ABBREVIATION))
+    is_statement = is_call or seen & STATEMENT_SIGN != 0
     code_cost = model.costs.statement_as_language if is_statement else model.costs.code_as_language
+    weight = model.costs.capitalized_weight if seen & UPPER else FULL_WEIGHT
     return Shape(
         kind,
         code_cost if kind == CODE else 0,
         weight if kind >= LATIN_WORD else 0,
         seen & UNSPACED == 0,
         seen & (UPPER | LOWER) == UPPER,
-        NEVER if first & JOINS_PREVIOUS else 0,
+        NEVER if traits_at(model, data, start) & JOINS_PREVIOUS else 0,
         _switch_after(model, ending),
     )
 
 
 @step
-def _kind(seen: int, seams: int, size: int, has_dash: bool) -> int:
-    """A seam is a place inside a token where an identifier, a path or a digest differs from a word."""
+def _seams(data: Bytes, start: int, lower: int, upper: int) -> int:
+    """The mask of the letters that no word has there: the C of camelCase, the p of os.path, the f of e3f."""
+    letters = lower | upper
+    links = between(load_block(data, start), _FULL_STOP, _SEMICOLON)  # . / the digits : ;
+    return lower << 1 & upper | links << 1 & letters & (letters - 1)
+
+
+@step
+def _kind(seen: int, size: int, looks_like_name: bool) -> int:
+    """`looks_like_name` speaks of a name in a program: an option, an identifier, a path or a digest."""
     if seen & (SPACED | UNSPACED):
         return OTHER_WORD
     if seen & UNKNOWN_SCRIPT:
@@ -88,16 +98,8 @@ def _kind(seen: int, seams: int, size: int, has_dash: bool) -> int:
         return NEUTRAL
     if seen & LATIN == 0:
         return CODE if seen & CODE_SIGN and not seen & DIGIT else NEUTRAL
-    if seen & NOT_ASCII:
-        return LATIN_WORD
-    if (
-        seen & (CODE_SIGN | PLACEHOLDS)
-        or has_dash
-        or size == MAX_TOKEN_BYTES
-        or (seams and size > _LONGEST_ABBREVIATION)
-    ):
-        return CODE
-    return LATIN_WORD
+    is_code = seen & (CODE_SIGN | PLACEHOLDS) != 0 or looks_like_name or size == MAX_TOKEN_BYTES
+    return CODE if is_code and not seen & NOT_ASCII else LATIN_WORD
 
 
 @step

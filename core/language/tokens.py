@@ -1,4 +1,6 @@
-"""Steps that cut text into tokens: what lies between white space, in pieces where that is long or unspaced."""
+"""Steps that cut text into tokens: at white space, and into pieces where there is too little of it."""
+
+import numpy as np
 
 from bytecite.columns.texts import Bytes
 from bytecite.kernels.compiler import step, subroutine
@@ -17,6 +19,7 @@ from bytecite.language.model import MAX_TOKEN_BYTES, Model
 from bytecite.language.ngrams import SPACE
 from bytecite.language.traits import (
     CLOSES,
+    DIGIT,
     ENDS_SENTENCE,
     JOINS_NEXT,
     JOINS_PREVIOUS,
@@ -34,12 +37,14 @@ _UNSPACED_PIECE_BYTES = 18
 
 
 @step
-def traits_at(model: Model, data: Bytes, position: int) -> tuple[int, int]:
-    """Return the traits and the width of a scalar."""
-    if data[position] < 0x80:
-        return model.traits[data[position]], 1
-    scalar, width = scalar_at(data, position)
-    return model.traits[scalar], width
+def traits_at(model: Model, data: Bytes, position: int) -> int:
+    return np.int64(model.traits[scalar_at(data, position)[0]])
+
+
+@step
+def scalar_starts(data: Bytes, start: int, size: int) -> int:
+    """The mask of the bytes that start a scalar, among `size` from `start`."""
+    return ~between(load_block(data, start), 0x80, 0xBF) & first_bits(size)
 
 
 @step
@@ -50,7 +55,7 @@ def next_token(model: Model, data: Bytes, start: int, end: int) -> tuple[int, in
     blanks = between(block, 0, SPACE) & inside
     size = lowest_bit(blanks | ~inside)
     if size > MAX_TOKEN_BYTES or between(block, _FIRST_CJK_LEAD, _LAST_CJK_LEAD) & first_bits(size):
-        piece, is_edge = _first_piece(model, data, start, start + size)
+        piece, is_edge = _first_piece(model, data, start, size)
         if piece < size:
             return piece, start + piece, 0 if is_edge else IN_WORD
     following = size + lowest_bit(~shift_down(blanks, size))
@@ -71,23 +76,23 @@ def skip_blanks(data: Bytes, position: int, end: int) -> tuple[int, int]:
 
 
 @subroutine
-def _first_piece(model: Model, data: Bytes, start: int, end: int) -> tuple[int, bool]:
-    """Return the size of a token that starts a stretch without spaces, and whether a range may end with it."""
-    previous, width = traits_at(model, data, start)
-    seen = previous
-    position = start + width
-    while position < end:
-        traits, width = traits_at(model, data, position)
-        is_full = position + width - start > MAX_TOKEN_BYTES
-        if is_full or ((seen | traits) & NOT_ASCII and _is_break(seen, previous, traits, position - start)):
-            is_joined = previous & JOINS_NEXT or traits & JOINS_PREVIOUS
-            if is_full or not is_joined:
-                splits_word = (seen | traits) & UNSPACED == 0 and (is_full and previous & LETTER != 0)
-                return position - start, not (is_joined or splits_word)
+def _first_piece(model: Model, data: Bytes, start: int, size: int) -> tuple[int, bool]:
+    """Return the size of the first token of a stretch without spaces, and whether a range may end there."""
+    seen = previous = traits_at(model, data, start)
+    starts = scalar_starts(data, start, size) & ~1
+    while starts:
+        offset = lowest_bit(starts)
+        starts &= starts - 1
+        traits = traits_at(model, data, start + offset)
+        is_joined = previous & JOINS_NEXT != 0 or traits & JOINS_PREVIOUS != 0
+        if min(lowest_bit(starts), size) > MAX_TOKEN_BYTES:
+            splits_word = (seen | traits) & UNSPACED == 0 and previous & (LETTER | DIGIT) != 0
+            return offset, not (is_joined or splits_word)
+        if _is_break(seen, previous, traits, offset) and not is_joined:
+            return offset, True
         seen |= traits
         previous = traits
-        position += width
-    return end - start, True
+    return size, True
 
 
 @step

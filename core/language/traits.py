@@ -15,8 +15,7 @@ UPPER = 1 << 4
 LOWER = 1 << 5
 DIGIT = 1 << 6
 CODE_SIGN = 1 << 7
-CODE_LINK = 1 << 8
-"""Usual in prose, but not between two letters."""
+STATEMENT_SIGN = 1 << 8
 ENDS_CLAUSE = 1 << 9
 ENDS_SENTENCE = 1 << 10
 CLOSES = 1 << 11
@@ -25,7 +24,6 @@ JOINS_NEXT = 1 << 13
 """Without one of these two bits, neighbouring scalars are in different grapheme clusters."""
 NOT_ASCII = 1 << 14
 PLACEHOLDS = 1 << 15
-STATEMENT_SIGN = 1 << 16
 LETTER = LATIN | SPACED | UNSPACED | UNKNOWN_SCRIPT
 
 CASED_SCALARS = 0x2000
@@ -41,7 +39,7 @@ def trait_tables() -> Tables:
 
 def _derive() -> Tables:
     scalars = np.arange(_SCALARS, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    traits = np.zeros(_SCALARS, np.uint32)
+    traits = np.zeros(_SCALARS, np.uint16)
     for trait, members in _classes().items():
         for run in regex.finditer(f"[{members}]+", scalars, regex.VERSION1):
             traits[run.start() : run.end()] |= trait
@@ -65,7 +63,6 @@ def _classes() -> dict[int, str]:
         CODE_SIGN: r"=_{}\[\]<>\\|@#*+$~^`",
         PLACEHOLDS: "%",
         STATEMENT_SIGN: "={}",
-        CODE_LINK: r"./:;&",
         ENDS_CLAUSE: r"\p{Terminal_Punctuation}\p{Pe}\p{Pf}" + '"',
         ENDS_SENTENCE: r"\p{Sentence_Terminal}…།",
         CLOSES: r"\p{Pe}\p{Pf}\p{Pi}'" + '"',
