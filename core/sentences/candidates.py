@@ -1,4 +1,4 @@
-"""A vector filter that passes over everything but line breaks and the marks that may end a sentence."""
+"""A vector filter that passes over everything but tabs, line breaks and the marks that may end a sentence."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from bytecite.columns.texts import Bytes
 from bytecite.kernels.compiler import step
 from bytecite.kernels.simd import BLOCK, between, equal, load_block, lowest_bit
 
-_LF, _CR, _EXCLAMATION, _QUOTE, _DOT, _COLON, _SEMICOLON, _QUESTION = b'\n\r!".:;?'
+_TAB, _CR, _EXCLAMATION, _QUOTE, _DOT, _COLON, _SEMICOLON, _QUESTION = b'\t\r!".:;?'
 _PARENTHESIS, _BRACKET, _BAR = b")]|"
 
 
@@ -15,7 +15,7 @@ def next_candidate(data: Bytes, position: int) -> int:
     """The start of the next character that may matter, or a position past the text."""
     while position < len(data):
         block = load_block(data, position)
-        found = between(block, _LF, _CR) | between(block, _EXCLAMATION, _QUOTE) | equal(block, _DOT)
+        found = between(block, _TAB, _CR) | between(block, _EXCLAMATION, _QUOTE) | equal(block, _DOT)
         found |= between(block, _COLON, _SEMICOLON) | equal(block, _QUESTION)
         found |= equal(block, _PARENTHESIS) | equal(block, _BRACKET) | equal(block, _BAR)
         if between(block, 0x80, 0xFF):

@@ -30,8 +30,8 @@ def split_bytes(utf8: bytes, kinds: Bytes, words: Int64s, code: int) -> Int64s:
     """The starts and ends of one text's sentences, by turns."""
     data = np.frombuffer(utf8, np.uint8)
     room = np.empty(STATE_SLOTS + len(data) + _SPARE_EDGES, np.int64)
-    scan = Scan(Text(data, kinds), room[STATE_SLOTS:], room[:STATE_SLOTS], np.bool_(False))
-    advance(scan, Language(words, *unpack_language(code)), begin(scan), len(data))
+    scan = Scan(Text(data, kinds), room[STATE_SLOTS:], room[:STATE_SLOTS])
+    advance(scan, Language(words, *unpack_language(code)), begin(scan, False), len(data))
     return scan.edges[: finish(scan)]
 
 
@@ -45,18 +45,19 @@ def split_scalars(utf8: bytes, kinds: Bytes, words: Int64s, code: int) -> list[t
 
 @kernel
 def split_batch(
-    texts: Texts, kinds: Bytes, words: Int64s, ranges: Rows, is_unwrapped: bool
+    texts: Texts, kinds: Bytes, words: Int64s, ranges: Rows, is_html: bool
 ) -> tuple[Int32s, Int64s]:
     """The fields and firsts of each document's sentences. A document's last range reaches its end."""
     edges = np.empty(len(texts.data) + len(texts.offsets) * _SPARE_EDGES, np.int64)
     state, firsts = np.empty(STATE_SLOTS, np.int64), np.zeros(len(texts.offsets), np.int64)
+    ends, codes = ranges.fields[RANGE_END].astype(np.int64), ranges.fields[LANGUAGE_CODE].astype(np.int64)
     for document in range(len(firsts) - 1):
         data = texts.data[texts.offsets[document] : texts.offsets[document + 1]]
-        scan = Scan(Text(data, kinds), edges[2 * firsts[document] :], state, is_unwrapped)
-        position = begin(scan)
+        scan = Scan(Text(data, kinds), edges[2 * firsts[document] :], state)
+        position = begin(scan, is_html)
         for row in range(ranges.firsts[document], ranges.firsts[document + 1]):
-            language = Language(words, *unpack_language(np.int64(ranges.fields[LANGUAGE_CODE, row])))
-            position = advance(scan, language, position, np.int64(ranges.fields[RANGE_END, row]))
+            language = Language(words, *unpack_language(codes[row]))
+            position = advance(scan, language, position, ends[row])
         firsts[document + 1] = firsts[document] + finish(scan) // 2
     fields = np.empty((2, firsts[-1]), np.int32)
     for edge in range(2 * firsts[-1]):

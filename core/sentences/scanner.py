@@ -20,6 +20,7 @@ from bytecite.sentences.characters import (
     PREPEND,
     QUOTE,
     SPACE,
+    TAB,
     TERMINATOR,
     UPPER,
     WHITE,
@@ -49,9 +50,9 @@ from bytecite.sentences.rules import ends_sentence, is_plain_end
 from bytecite.sentences.words import word_before
 
 # The slots of `Scan.state`: how many edges there are, how many of them can no longer be taken back,
-# and whether the line being read stands alone.
-_USED, _SETTLED, _STANDS_ALONE = range(3)
-STATE_SLOTS = 3
+# whether the line being read stands alone, and whether the text is a web page's.
+_USED, _SETTLED, _STANDS_ALONE, _IS_HTML = range(4)
+STATE_SLOTS = 4
 _LEFT, _RIGHT = b"()"
 
 
@@ -61,8 +62,6 @@ class Scan(NamedTuple):
     text: Text
     edges: Int64s
     state: Int64s
-    is_unwrapped: bool
-    """Whether line breaks are there by design, as in the text of a web page."""
 
 
 @subroutine
@@ -76,6 +75,8 @@ def advance(scan: Scan, language: Language, position: int, stop: int) -> int:
         kind, position = read(text, candidate)
         if kind & (LINE_BREAK | PARAGRAPH_BREAK):
             position = _visit_line_break(scan, candidate)
+        elif kind == TAB:
+            position = _visit_tab(scan, candidate)
         elif kind == BULLET:
             _visit_bullet(scan, candidate)
         elif _may_end_label(scan, candidate) and _ends_label(scan, candidate):
@@ -84,8 +85,17 @@ def advance(scan: Scan, language: Language, position: int, stop: int) -> int:
             _add_edges(scan, position, position + 1)
         elif kind & (CLOSER | QUOTE):
             _visit_closer(scan, candidate)
-        elif kind & TERMINATOR or look_up(language, text.data, candidate, position) & TERMINATES:
+        elif kind & TERMINATOR or _is_listed_terminator(text, language, candidate, position):
             position = _visit_terminator(scan, language, candidate)
+
+
+@step
+def _is_listed_terminator(text: Text, language: Language, start: int, end: int) -> bool:
+    """Whether the language ends sentences with this mark, or with the pair that it completes."""
+    pair = read_back(text, start)[1]
+    return (
+        look_up(language, text.data, start, end) | look_up(language, text.data, pair, end)
+    ) & TERMINATES != 0
 
 
 @step
@@ -93,12 +103,24 @@ def _visit_line_break(scan: Scan, position: int) -> int:
     text = scan.text
     rest, breaks = read_gap(text, position)
     stood_alone, scan.state[_STANDS_ALONE] = scan.state[_STANDS_ALONE], stands_alone(text, rest)
-    is_meant = (
-        stood_alone or scan.state[_STANDS_ALONE] or (scan.is_unwrapped and not is_at(text, rest, LOWER))
-    )
+    is_meant = stood_alone or scan.state[_STANDS_ALONE] or _starts_element(scan, rest)
     if breaks >= BLANK_LINE or is_meant or line_opens_item(text, rest):
         _start_block(scan, rest)
     return rest
+
+
+@step
+def _visit_tab(scan: Scan, position: int) -> int:
+    rest = skip(scan.text, position, TAB | SPACE)
+    if _starts_element(scan, rest):
+        _start_block(scan, rest)
+    return rest
+
+
+@step
+def _starts_element(scan: Scan, position: int) -> bool:
+    """A page's lines and cells are parted by design. But `<br>` and `<pre>` may wrap a sentence too."""
+    return scan.state[_IS_HTML] != 0 and not is_at(scan.text, position, LOWER | WHITE)
 
 
 @step
@@ -197,7 +219,9 @@ def _sentence(scan: Scan) -> int:
 
 
 @step
-def begin(scan: Scan) -> int:
+def begin(scan: Scan, is_html: bool) -> int:
+    """Open the first sentence, and return where to start reading."""
+    scan.state[_IS_HTML] = is_html
     start = skip(scan.text, 0, WHITE)
     scan.edges[0] = _cluster_start(scan.text, start)
     scan.state[_USED] = scan.state[_SETTLED] = 1

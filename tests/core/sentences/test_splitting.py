@@ -43,8 +43,10 @@ def test_sentences_are_cited_in_source_bytes():
 
 
 def test_the_items_of_a_page_are_sentences():
-    doc = bytecite.ingest(b"<ul><li>Home<li>About us</ul><p>One line<br>goes on.", format="html")
-    assert sentences(doc, "en") == ["Home", "About us", "One line\ngoes on."]
+    doc = bytecite.ingest(
+        b"<li>Home<li>About us<table><td>Tea<td>2</table>One line<br>goes on.", format="html"
+    )
+    assert sentences(doc, "en") == ["Home", "About us", "Tea", "2", "One line\ngoes on."]
 
 
 @pytest.mark.parametrize("language", ["en", None])
