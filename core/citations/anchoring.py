@@ -10,21 +10,27 @@ if TYPE_CHECKING:
 
 CONTEXT_SCALARS = 32
 _CONTEXT_BYTES = 4 * CONTEXT_SCALARS
+_NEARBY_BYTES = 1 << 16
+"""How far `cite` looks for a second copy, so that citing costs the same in a document of any size."""
 
 
 class Reanchoring(NamedTuple):
-    """`status` is unchanged or moved with one candidate, ambiguous with several, or gone with none."""
+    """`status` is unchanged or moved with one candidate, ambiguous with one or more, or gone with none."""
 
     status: str
     candidates: list[Citation]
-    same_context: bool
-    """Whether the text on both sides is also as it was. If not, this may be another copy of the words."""
 
 
 def cite(document: "TextDocument", span: NormalizedSpan, with_quote: bool) -> Citation:
-    span = NormalizedSpan(*document.check_span(span))
-    quote = quote_at(document.normalized, *span) if with_quote else None
-    return Citation(document.source_sha256, document.recipe_id, span, quote)
+    text, span = document.normalized, NormalizedSpan(*document.check_span(span))
+    quoted = (quote_at(text, *span), _is_repeated(text, *span)) if with_quote else (None, False)
+    return Citation(document.source_sha256, document.recipe_id, span, *quoted)
+
+
+def _is_repeated(text: bytes, start: int, end: int) -> bool:
+    words = text[start:end]
+    is_earlier = text.find(words, max(start - _NEARBY_BYTES, 0), end - 1) >= 0
+    return is_earlier or text.find(words, start + 1, end + _NEARBY_BYTES) >= 0
 
 
 def quote_at(text: bytes, start: int, end: int) -> TextQuote:
@@ -54,34 +60,34 @@ def reanchor(document: "TextDocument", citation: Citation) -> Reanchoring:
     """Candidates are the matches that keep the most context. Position never breaks a tie."""
     if (citation.source_sha256, citation.recipe_id) == (document.source_sha256, document.recipe_id):
         resolve(document, citation)
-        return Reanchoring("unchanged", [citation], True)
+        return Reanchoring("unchanged", [citation])
     if citation.quote is None:
         raise invalid("Re-anchoring needs a quote. Cite the span again in its own revision, with quote=True.")
-    spans = _occurrences(document, citation.quote)
-    same_context = bool(spans)
-    for weaker in _weaker_quotes(citation.quote):
-        spans = spans or sorted({span for quote in weaker for span in _occurrences(document, quote)})
-    if len(spans) == 1:
+    in_context, half_in_context, bare = _ever_less_context(citation.quote)
+    spans = _occurrences(document, in_context) or _occurrences(document, half_in_context)
+    may_be_another_copy = citation.is_repeated and not spans
+    spans = spans or _occurrences(document, bare)
+    if len(spans) == 1 and not may_be_another_copy:
         status = "unchanged" if spans[0] == citation.normalized else "moved"
     else:
         status = "ambiguous" if spans else "gone"
-    return Reanchoring(status, [cite(document, span, with_quote=True) for span in spans], same_context)
+    return Reanchoring(status, [cite(document, span, with_quote=True) for span in spans])
 
 
-def _occurrences(document: "TextDocument", quote: TextQuote) -> list[NormalizedSpan]:
-    match = "retyped" if quote.exact.strip() else "exact"
-    return [found.normalized for found in document.find_quote(*quote, match=match)]
+def _occurrences(document: "TextDocument", quotes: list[TextQuote]) -> list[NormalizedSpan]:
+    matches = (document.find_quote(*quote, "retyped" if quote.exact.strip() else "exact") for quote in quotes)
+    return sorted({match.normalized for found in matches for match in found})
 
 
-def _weaker_quotes(quote: TextQuote) -> tuple[list[TextQuote], list[TextQuote]]:
-    """The quote with its context on one side, then on neither. A word's edge stays a word's edge."""
+def _ever_less_context(quote: TextQuote) -> tuple[list[TextQuote], list[TextQuote], list[TextQuote]]:
+    """The quote with its context on both sides, on one, and on neither. A word's edge stays a word's edge."""
     from bytecite.citations.quotes import joins_word
 
     exact, prefix, suffix = quote
     if not exact.strip():
-        return [], []
+        return [quote], [], []
     before = "" if joins_word(prefix[-1:], exact[0]) else " "
     after = "" if joins_word(exact[-1], suffix[:1]) else " "
     one_sided = [TextQuote(exact, prefix, after)] * bool(prefix.strip())
     one_sided += [TextQuote(exact, before, suffix)] * bool(suffix.strip())
-    return one_sided, [TextQuote(exact, before, after)]
+    return [TextQuote(exact, prefix or before, suffix or after)], one_sided, [TextQuote(exact, before, after)]

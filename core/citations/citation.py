@@ -47,6 +47,8 @@ class Citation:
     recipe_id: str
     normalized: NormalizedSpan
     quote: TextQuote | None = None
+    is_repeated: bool = False
+    """Whether the quote also stood elsewhere nearby, so that finding it without its context proves little."""
 
     def __post_init__(self) -> None:
         if not all(
@@ -69,19 +71,18 @@ class Citation:
             "recipe_id": self.recipe_id,
             "normalized": self.normalized,
         }
-        return json.dumps(value | ({"quote": self.quote._asdict()} if self.quote else {}))
+        return json.dumps(
+            value | ({"quote": self.quote._asdict(), "is_repeated": self.is_repeated} if self.quote else {})
+        )
 
     @classmethod
     def from_json(cls, value: str | bytes | Mapping[str, Any]) -> "Citation":
         """Read what `to_json` or `bytecite cite --json` wrote, parsed or not. Other keys are ignored."""
         match parsed_json(value):
             case {"source_sha256": digest, "recipe_id": recipe_id, "normalized": [start, end], **others}:
-                quote = others.get("quote")
+                quote = None if others.get("quote") is None else text_quote(others["quote"])
                 return cls(
-                    digest,
-                    recipe_id,
-                    NormalizedSpan(start, end),
-                    None if quote is None else text_quote(quote),
+                    digest, recipe_id, NormalizedSpan(start, end), quote, bool(others.get("is_repeated"))
                 )
         raise invalid("A citation is a JSON object with source_sha256, recipe_id and normalized, a pair.")
 

@@ -112,30 +112,36 @@ def test_content_is_in_no_repr_and_in_no_citation_without_a_quote(document):
 
 
 @pytest.mark.parametrize(
-    ("revision", "status", "starts", "same_context"),
+    ("revision", "status", "starts"),
     [
-        ("One. The cat sat. Two.\n", "unchanged", [9], True),
-        ("One. The cat ran off.", "unchanged", [9], False),
-        ("Zero. One. The\ncat sat. Two.", "moved", [15], True),
-        ("A cat. One. The cat sat. Two.", "moved", [16], True),
-        ("A cat. My cat sat. Two.", "moved", [10], False),
-        ("A cat.", "moved", [2], False),
-        ("One. The cat sat. Two. One. The cat sat. Two.", "ambiguous", [9, 32], True),
-        ("A cat and a cat.", "ambiguous", [2, 12], False),
-        ("One. The dog sat. Two.", "gone", [], False),
-        ("One. The cats concatenate.", "gone", [], False),
+        ("One. The cat sat. Two.\n", "unchanged", [9]),
+        ("One. The cat ran off.", "unchanged", [9]),
+        ("Zero. One. The\ncat sat. Two.", "moved", [15]),
+        ("A cat. One. The cat sat. Two.", "moved", [16]),
+        ("A cat. My cat sat. Two.", "moved", [10]),
+        ("A cat.", "moved", [2]),
+        ("One. The cat sat. Two. One. The cat sat. Two.", "ambiguous", [9, 32]),
+        ("A cat and a cat.", "ambiguous", [2, 12]),
+        ("One. The dog sat. Two.", "gone", []),
+        ("One. The cats concatenate.", "gone", []),
     ],
 )
-def test_reanchoring_says_what_became_of_a_passage(revision, status, starts, same_context):
+def test_reanchoring_says_what_became_of_a_passage(revision, status, starts):
     newer = bytecite.ingest(revision.encode())
     answer = newer.reanchor(cited(bytecite.ingest(b"One. The cat sat. Two."), "cat"))
-    assert (answer.status, answer.same_context) == (status, same_context)
+    assert answer.status == status
     assert [newer.resolve(one).normalized.start for one in answer.candidates] == starts
 
 
 def test_a_citation_is_unchanged_in_its_own_revision_even_among_copies():
     document = bytecite.ingest(b"ab " * 100)
     citation = cited(document, "ab", 50, quote=False)
-    assert document.reanchor(citation) == ("unchanged", [citation], True)
+    assert document.reanchor(citation) == ("unchanged", [citation])
     with pytest.raises(IngestError, match="needs a quote"):
         bytecite.ingest(b"ab").reanchor(citation)
+
+
+def test_another_copy_is_not_taken_for_a_passage_that_was_deleted(document):
+    citation = Citation.from_json(cited(document, "Lock the", 1).to_json())
+    answer = bytecite.ingest(SOURCE[: SOURCE.index(b"South")]).reanchor(citation)
+    assert (answer.status, len(answer.candidates)) == ("ambiguous", 1)
