@@ -20,21 +20,24 @@ from bytecite.sources.parquet_values import BINARIES, STRINGS, as_strings
 from bytecite.sources.pieces import Piece, row_group_position
 from bytecite.sources.records import Records, kept_fields, null_unless, record_too_large, text_fault
 
-_MOST_DICTIONARY_BYTES = 16 << 20
+_SMALL_GROUP_BYTES = 16 << 20
+_MOST_EXPANDED_ROWS = 1024
 _DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
 
 
 def read_parquet(piece: Piece, options: ReadOptions) -> Iterator[pa.RecordBatch]:
     """Yield a row for each row. A damaged row group loses only its own rows, and raises at the end."""
     with open_file(piece.file) as stream:
-        metadata, columns = _layout(stream, options)
+        metadata, kinds = _layout(stream)
+        if problem := _text_problem(kinds.get(options.text_field)):
+            if piece.start:
+                return  # the first piece reports it for them all
+            raise text_fault(options, f"{problem}. Name the column that holds the text with --text-field.")
+        wanted = dict.fromkeys((options.text_field, options.id_field, *options.keep_fields))
+        columns = [name for name in wanted if name in kinds]
         line, damaged = piece.first_line, None
-        for number in range(metadata.num_row_groups):
-            if (
-                piece.start
-                <= row_group_position(number, metadata.num_row_groups, piece.file.size)
-                < piece.end
-            ):
+        for number in range(groups := metadata.num_row_groups):
+            if piece.start <= row_group_position(number, groups, piece.file.size) < piece.end:
                 first, line = line, line + metadata.row_group(number).num_rows
                 try:
                     for records in _read_group(stream, metadata, number, columns, options):
@@ -54,56 +57,45 @@ def _raise_if_unreadable(error: Exception) -> None:
         raise error
 
 
-def _layout(stream: IO[bytes], options: ReadOptions) -> tuple[pq.FileMetaData, list[str]]:
-    """The file's metadata, and those of the wanted columns that it has."""
+def _layout(stream: IO[bytes]) -> tuple[pq.FileMetaData, dict[str, pa.DataType]]:
     try:
         file = pq.ParquetFile(stream)
-        schema = file.schema_arrow
-        kinds = dict(zip(schema.names, schema.types, strict=True))
+        return file.metadata, {field.name: field.type for field in file.schema_arrow}
     except _DAMAGE as error:
         _raise_if_unreadable(error)
-        kinds = None
-    if kinds is None:
-        message = "It is not a Parquet file, or it was cut short or compressed as a whole."
-        raise IngestError(Code.INVALID_RECORD, message)
-    if options.text_field not in kinds:
-        raise text_fault(options, "is missing. Name the column that holds the text with --text-field.")
-    kind = kinds[options.text_field]
-    if (kind.value_type if pa.types.is_dictionary(kind) else kind) not in (*STRINGS, *BINARIES, pa.null()):
-        raise text_fault(options, "is not a column of strings. Name one with --text-field.")
-    wanted = dict.fromkeys((options.text_field, options.id_field, *options.keep_fields))
-    return file.metadata, [name for name in wanted if name in kinds]
+    raise IngestError(
+        Code.INVALID_RECORD, "It is not a Parquet file, or was cut short or compressed as a whole."
+    )
+
+
+def _text_problem(kind: pa.DataType | None) -> str | None:
+    if kind is None:
+        return "is missing"
+    values = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return None if values in (*STRINGS, *BINARIES, pa.null()) else "is not a column of strings"
 
 
 def _read_group(
     stream: IO[bytes], metadata: pq.FileMetaData, number: int, columns: list[str], options: ReadOptions
 ) -> Iterator[Records]:
+    # Only the group's totals are asked for: pyarrow aborts the process on a damaged column's metadata.
     group = metadata.row_group(number)
-    chunks = [group.column(index) for index in range(group.num_columns)]
-    chunks = [
-        chunk for chunk in chunks if {chunk.path_in_schema, chunk.path_in_schema.split(".")[0]} & {*columns}
-    ]
-    row_bytes = sum(chunk.total_uncompressed_size for chunk in chunks) // max(group.num_rows, 1) + 1
+    row_bytes = max(group.total_byte_size // max(group.num_rows, 1), 1)
     if row_bytes > options.max_record_bytes:
-        yield _too_large(group.num_rows, options)
+        yield _too_large(min(group.num_rows, BATCH_ROWS), options)
         return
-    # A small dictionary can stand for any amount of text, so it is expanded a batch at a time.
-    coded = [
-        chunk.path_in_schema
-        for chunk in chunks
-        if chunk.path_in_schema == options.text_field
-        and chunk.has_dictionary_page
-        and chunk.total_uncompressed_size <= _MOST_DICTIONARY_BYTES
-    ]
+    # A small group can stand for any amount of repeated text, so it is read as a dictionary and expanded
+    # a batch at a time. In a large one, that dictionary would grow to hold the whole column.
+    is_small = group.total_byte_size <= _SMALL_GROUP_BYTES
     file = pq.ParquetFile(
         stream,
         metadata=metadata,
-        read_dictionary=coded,
+        read_dictionary=[options.text_field] if is_small else None,
         buffer_size=BATCH_BYTES,
         pre_buffer=False,
         page_checksum_verification=True,
     )
-    rows = min(max(BATCH_BYTES // row_bytes, 1), BATCH_ROWS)
+    rows = BATCH_ROWS if is_small else min(max(BATCH_BYTES // row_bytes, 1), _MOST_EXPANDED_ROWS)
     for batch in file.iter_batches(rows, [number], columns, use_threads=False):
         yield from _in_bounded_parts(batch, options)
 

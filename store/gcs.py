@@ -125,7 +125,7 @@ def _retention(has_versioning: bool, soft_delete_seconds: int | None) -> str | N
     kept_for = timedelta(seconds=soft_delete_seconds or 0)
     if has_versioning:
         after = f", and its soft delete for {kept_for.days} days after that" if kept_for else ""
-        return f"The bucket's versioning keeps deleted objects until their noncurrent versions are deleted{after}."
+        return f"The bucket's versioning keeps deleted objects until you delete noncurrent versions{after}."
     if kept_for:
         until = datetime.now(UTC) + kept_for
         return f"The bucket's soft delete keeps deleted objects until {until:%Y-%m-%d %H:%M} UTC."

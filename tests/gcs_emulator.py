@@ -139,6 +139,7 @@ class _StrictHandler(server.RequestHandler):
     def answer(self):
         request, response = server.Request(self, self.command), server.Response(self)
         body, fault = request.data, None
+        request._data = b"" if body is None else body  # the emulator fails on an upload without a body
         with self.storage.lock:
             if request.path.startswith(_CONTROL):
                 response.json(self.storage.control(request.path.removeprefix(_CONTROL), body or {}))
