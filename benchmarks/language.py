@@ -17,14 +17,19 @@ from benchmarks.language_measures import (
     split_share,
 )
 from benchmarks.language_peers import cld2, cld2_whole, langid
-from benchmarks.language_slices import JUDGING, SYSTEM_CATALOGS, messages, slices
+from benchmarks.language_slices import JUDGING, SYSTEM_CATALOGS, UNKNOWN_RELATIVES, messages, slices
 from benchmarks.timing import report
 
 WHOLE_TEXT = {"bytecite": ours, "CLD2": cld2_whole, "py3langid": langid}
 RANGES = {"bytecite": ours, "CLD2": cld2, "py3langid": langid}
 CALIBRATED_SLICES = ("sentences", "30 characters", "messages")
 MEASURES = (
-    ("errors", error_rate, WHOLE_TEXT, ("paragraphs", *CALIBRATED_SLICES, "OCR noise", "documentation")),
+    (
+        "errors",
+        error_rate,
+        WHOLE_TEXT,
+        ("paragraphs", *CALIBRATED_SLICES, "OCR noise", "documentation", "prose with code"),
+    ),
     (
         "letters mislabelled",
         mislabelled_letters,
@@ -37,7 +42,7 @@ MEASURES = (
         "mislabelled at 80% or more",
         confident_share,
         WHOLE_TEXT,
-        ("unknown sentences", "source code", "noise"),
+        ("unknown sentences", "unknown close relatives", "source code", "noise"),
     ),
     ("not und", error_rate, WHOLE_TEXT, ("source code", "noise")),
 )
@@ -54,11 +59,10 @@ def shared_with_cld2(samples):
 
 def judged_slices(catalogs):
     groups = slices(JUDGING) | {"messages": messages(JUDGING, catalogs)}
+    groups["unknown close relatives"] = messages(JUDGING, labels=UNKNOWN_RELATIVES)
     known = {sample.label for sample in groups["sentences"] + groups["messages"]}
     left_out = known - shared_with_cld2(groups["sentences"] + groups["messages"])
-    print(
-        f"{len(known - left_out)} languages. Left out, as CLD2 does not know them: {' '.join(sorted(left_out))}"
-    )
+    print(f"{len(known - left_out)} languages. Left out, as CLD2 does not know them:", *sorted(left_out))
     return {
         name: [sample for sample in samples if left_out.isdisjoint(label for _, label in sample.pieces)]
         for name, samples in groups.items()

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.language_slices import CALIBRATION, KNOWN, messages, slices
 from bytecite.columns.texts import Texts, frozen
 from bytecite.language.confidence import ODDS_STEP, WEIGHT_ONE, terms_of
-from bytecite.language.evidence import ONE, STRETCH_LABEL, STRETCH_START
+from bytecite.language.evidence import ONE
 from bytecite.language.model import load_model
 from bytecite.language.parameters import CALIBRATION_FILE, LABELS, UND
 from bytecite.language.stretches import find_stretches
@@ -25,11 +25,11 @@ def labelled_stretches(samples):
     texts = Texts.of([sample.text.encode() for sample in samples])
     rows, firsts = find_stretches(load_model(), frozen(np.zeros(len(LABELS), np.uint8)), texts)
     for sample, size, first, last in zip(samples, texts.sizes, firsts, firsts[1:], strict=False):
-        ends = [*rows[first + 1 : last, STRETCH_START], size]
+        ends = [*rows["start"][first + 1 : last], size]
         for stretch, end in zip(rows[first:last], ends, strict=False):
-            if stretch[STRETCH_LABEL] != UND:
-                truth = sample.label_at((stretch[STRETCH_START] + end) // 2)
-                yield terms_of(stretch), LABELS[stretch[STRETCH_LABEL]], truth
+            if stretch["label"] != UND:
+                truth = sample.label_at((stretch["start"] + end) // 2)
+                yield terms_of(stretch), LABELS[stretch["label"]], truth
 
 
 def logistic_weights(terms, outcomes):

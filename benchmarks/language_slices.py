@@ -29,6 +29,9 @@ KNOWN = frozenset(Detector.labels) - {"und"}
 # The news that is filed under Northern Sotho is spelled as Southern Sotho, and all three detectors say so.
 DOUBTFUL_LABEL = "nso"
 
+UNKNOWN_RELATIVES = frozenset({"ast", "csb", "fur", "ia", "kg", "nds", "sc", "szl", "tn", "ts"})
+"""Languages of catalogs that the model lacks, each close to one that it has. Nothing is fitted on them."""
+
 SYSTEM_CATALOGS = Path("/usr/share/locale")
 SHORT_CHARACTERS = 30
 PARAGRAPH_SENTENCES = 3
@@ -39,6 +42,7 @@ CODE_LINES = 8
 CODE_SAMPLES_PER_MODULE = 10
 MIXTURES = 1000
 NOISES = 300
+MAX_NAME_RATE = 0.35
 OCR_ERROR_RATE = 0.05
 OCR_CONFUSIONS = {"m": "rn", "l": "1", "i": "l", "o": "0", "e": "c", "h": "b", "s": "5", "n": "ri", " ": ""}
 NOISE_ALPHABETS = (
@@ -85,6 +89,9 @@ def slices(part, data_folder=None):
     ]
     unknown_paragraphs = [sample for sample in paragraphs if sample.label not in KNOWN]
     paragraphs = [sample for sample in paragraphs if sample.label in KNOWN]
+    manual, code = documentation(part), source_code(part, rng)
+    names = [token for sample in code for token in sample.text.split() if re.search(r"\w[_.(]\w", token)]
+    long_texts = [Sample.of("\n".join(lines), label) for label, lines in articles if label in KNOWN]
     return {
         "paragraphs": paragraphs,
         "sentences": sentences,
@@ -95,8 +102,9 @@ def slices(part, data_folder=None):
         "change mid-sentence": mixtures([s for s in sentences if s.text.count(" ") >= 12], rng, halves),
         "unknown sentences": [sample for sample in everything if sample.label not in KNOWN],
         "unknown paragraphs": unknown_paragraphs,
-        "documentation": documentation(part),
-        "source code": source_code(part, rng),
+        "documentation": manual,
+        "prose with code": [with_names(sample, names, rng) for sample in long_texts + manual * 2],
+        "source code": code,
         "noise": [Sample.of(noise(rng), "und") for _ in range(NOISES)],
     }
 
@@ -118,13 +126,13 @@ def news(part, data_folder):
     ]
 
 
-def messages(part, folder=SYSTEM_CATALOGS):
+def messages(part, folder=SYSTEM_CATALOGS, labels=KNOWN):
     """Translated interface messages as they are shipped, with their placeholders and option names."""
     rng, found = random.Random(part), defaultdict(set)
     for path in sorted(folder.rglob("*/LC_MESSAGES/*.mo")):
         label = path.parts[-3].split("_")[0]
         # The iso-codes catalogs are lists of names, not messages.
-        if label in KNOWN and part_of(path.stem) == part and not path.stem.startswith("iso"):
+        if label in labels and part_of(path.stem) == part and not path.stem.startswith("iso"):
             found[label].update(_translations(path))
     return [
         Sample.of(text, label)
@@ -162,6 +170,13 @@ def misread(text, rng):
         else letter
         for letter in text
     )
+
+
+def with_names(sample, names, rng):
+    """Put names from programs between the words, as a manual does."""
+    rate = rng.uniform(0, MAX_NAME_RATE)
+    text = re.sub(" +", lambda _: f" {rng.choice(names)} " if rng.random() < rate else " ", sample.text)
+    return Sample.of(text, sample.label)
 
 
 def noise(rng):

@@ -5,24 +5,14 @@ that the model knows, and the other the chance that the label is then right.
 """
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bytecite.columns.rows import Rows
 from bytecite.columns.texts import Int32s, Int64s, Texts, frozen
 from bytecite.kernels.compiler import kernel, step
-from bytecite.language.evidence import (
-    CODE_SHARE,
-    FEATURE_SHARE,
-    LOG_WORDS,
-    MARGIN,
-    ONE,
-    REGRET,
-    STRETCH_LABEL,
-    STRETCH_START,
-    UNFAMILIAR_SHARE,
-)
+from bytecite.language.evidence import ONE
 from bytecite.language.observations import MAX_CONFIDENCE
 from bytecite.language.parameters import (
     CALIBRATION,
@@ -41,7 +31,7 @@ ODDS_STEP = 33, 32
 WEIGHT_ONE = 4096
 
 _MAX_STEPS = 300
-_MAX_LOG_WORDS = 6 * ONE
+_MAX_LOG_WORDS = 5 * ONE
 
 
 class _Calibration(NamedTuple):
@@ -60,14 +50,9 @@ def ranges_of(stretches: Stretches, texts: Texts) -> Rows:
 
 
 @step
-def terms_of(stretch: Int32s) -> tuple[int, ...]:
-    """What the weights multiply. Each is bounded, so a long range is no surer than those of the fit."""
-    margin, regret, unfamiliar = (
-        np.int64(stretch[MARGIN]),
-        np.int64(stretch[REGRET]),
-        np.int64(stretch[UNFAMILIAR_SHARE]),
-    )
-    length = min(np.int64(stretch[LOG_WORDS]), _MAX_LOG_WORDS)
+def terms_of(stretch: Any) -> tuple[int, ...]:
+    """What the weights multiply. Margin and length are capped: no range is surer than those of the fit."""
+    margin, length = np.int64(stretch["margin"]), min(stretch["log_words"], _MAX_LOG_WORDS)
     return (
         ONE,
         min(margin, ONE),
@@ -75,12 +60,21 @@ def terms_of(stretch: Int32s) -> tuple[int, ...]:
         min(margin, 6 * ONE),
         min(margin, 15 * ONE),
         length,
-        regret,
-        regret * length // ONE,
-        unfamiliar,
-        unfamiliar * length // ONE,
-        np.int64(stretch[FEATURE_SHARE]),
-        np.int64(stretch[CODE_SHARE]),
+        np.int64(stretch["code_share"]),
+        np.int64(stretch["writes_latin"]),
+        np.int64(stretch["training_size"]),
+        np.int64(stretch["regret"]),
+        np.int64(stretch["feature_regret"]),
+        np.int64(stretch["unfamiliar_share"]),
+        np.int64(stretch["feature_size"]),
+        np.int64(stretch["feature_share"]),
+        # A measure of fit is surer over more words.
+        stretch["regret"] * length // ONE,
+        stretch["feature_regret"] * length // ONE,
+        stretch["unfamiliar_share"] * length // ONE,
+        stretch["feature_size"] * length // ONE,
+        stretch["feature_share"] * length // ONE,
+        stretch["code_share"] * length // ONE,
     )
 
 
@@ -105,8 +99,8 @@ def _join(
     for document in range(len(firsts) - 1):
         last = stretches.firsts[document + 1] - 1
         for row in range(stretches.firsts[document], last + 1):
-            start, size = stretches.rows[row, STRETCH_START], offsets[document + 1] - offsets[document]
-            end = size if row == last else stretches.rows[row + 1, STRETCH_START]
+            start, size = stretches.rows[row].start, offsets[document + 1] - offsets[document]
+            end = size if row == last else stretches.rows[row + 1].start
             label, confidence = _judge(calibration, stretches.rows[row])
             if start == 0 or label != fields[LABEL, count - 1]:
                 fields[START, count], fields[LABEL, count] = start, label
@@ -118,12 +112,14 @@ def _join(
 
 
 @step
-def _judge(calibration: _Calibration, stretch: Int32s) -> tuple[int, int]:
+def _judge(calibration: _Calibration, stretch: Any) -> tuple[int, int]:
+    if stretch.label == UND:
+        return UND, 0
     terms = terms_of(stretch)
     known = _chance(calibration, calibration.known, terms)
-    if stretch[STRETCH_LABEL] == UND or known < calibration.least_known:
+    if known < calibration.least_known:
         return UND, 0
-    return stretch[STRETCH_LABEL], known * _chance(calibration, calibration.right, terms) // MAX_CONFIDENCE
+    return stretch.label, known * _chance(calibration, calibration.right, terms) // MAX_CONFIDENCE
 
 
 @step

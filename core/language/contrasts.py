@@ -8,7 +8,7 @@ import numpy as np
 from bytecite.kernels.table_cache import Tables, cached_tables
 from bytecite.language.parameters import CONTRASTS, LABELS, LANES
 
-NO_CONTRAST = 0
+NO_CONTRAST, OF_UNKNOWN_LANGUAGE = range(2)
 ROOT = len(CONTRASTS) + 1
 """A lower node ends the walk: it is NO_CONTRAST, or the number of a contrast from 1."""
 

@@ -1,44 +1,54 @@
 """Steps that sum up a stretch of one language: its label, and the measures that its confidence rests on."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from bytecite.columns.texts import Bytes, Int32s, Int64s
+from bytecite.columns.texts import Bytes, Int64s
 from bytecite.kernels.compiler import step, subroutine
 from bytecite.kernels.language_vectors import add_to_totals, every_lane, load_lanes, plus
 from bytecite.kernels.simd import highest_bit
 from bytecite.language.lexicon import Lexicon
 from bytecite.language.model import FULL_WEIGHT, Model
-from bytecite.language.ngrams import NO_FEATURE, UNFAMILIAR
+from bytecite.language.ngrams import COST_STEPS_PER_NAT, NO_FEATURE, UNFAMILIAR
 from bytecite.language.parameters import LABEL_COUNT, LANES, UND
 from bytecite.language.paths import Window
+from bytecite.language.shapes import LATIN_WORD
 
-WEIGHT, CODE_COST, SAMPLED_BYTES, SAMPLED_FEATURES, SAMPLED_UNFAMILIAR, TALLY_SIZE = range(LANES, LANES + 6)
-"""A tally is each label's total cost, then these counts."""
+_WEIGHT, _CODE_COST = range(LANES, LANES + 2)
+_WORDS, _REGRET, _BYTES, _FEATURES, _FEATURE_BYTES, _FEATURE_COST, _UNFAMILIAR = range(LANES + 2, LANES + 9)
+TALLY_SIZE = LANES + 9
+"""A tally is each label's total cost, two more totals, and weighted sums over a sample of the words."""
 
-(
-    STRETCH_START,
-    STRETCH_LABEL,
-    LOG_WORDS,
-    MARGIN,
-    REGRET,
-    UNFAMILIAR_SHARE,
-    FEATURE_SHARE,
-    CODE_SHARE,
-    FIELDS,
-) = range(9)
-"""The fields of a stretch. From LOG_WORDS on, they are in units of 1 / ONE.
-
-MARGIN is the lead over the next language in nats, divided by the root of the words. REGRET is how many nats
-a word costs over its own best language. The shares are of features that the language hardly has, of
-bytes that end a feature, and of the text that is code.
-"""
 ONE = 256
+STRETCH = np.dtype(
+    [
+        (name, np.int32)
+        for name in (
+            "start",
+            "label",
+            # The rest are in units of 1 / ONE.
+            "margin",  # the lead over the next language in nats, divided by the root of the number of words
+            "code_share",
+            "writes_latin",
+            "training_size",
+            # The rest are of an even sample of the stretch's words.
+            "log_words",
+            "regret",  # nats that a word costs over its own best language
+            "feature_regret",  # the same for a feature
+            "unfamiliar_share",  # of features
+            "feature_share",  # of bytes, that end a feature
+            "feature_size",
+        )
+    ]
+)
 
 _COST_PER_NAT = 4
 _TOKENS_WITHOUT_OVERFLOW = 256
-_SAMPLE_BYTES = 200
+_SAMPLE_BYTES = 400
+# Names and borrowed words look strange in any language, so they say little of whether the model knows it.
+_STRANGER_WEIGHT = 2
 
 
 @subroutine
@@ -53,47 +63,57 @@ def add_tokens(model: Model, lexicon: Lexicon, window: Window, first: int, end: 
             weight += lexicon.entries[number].weight
             code_cost += lexicon.entries[number].code_cost
         add_to_totals(tally, sums)
-    tally[WEIGHT] += weight
-    tally[CODE_COST] += code_cost
-    for token in range(first, end):
-        if tally[SAMPLED_BYTES] >= _SAMPLE_BYTES * FULL_WEIGHT or window.labels[first] == UND:
-            break
-        _sample_features(model, lexicon, window.entries[token], window.labels[first], tally)
+    tally[_WEIGHT] += weight
+    tally[_CODE_COST] += code_cost
+    if window.labels[first] != UND:
+        stride = 1 + (window.starts[end] - window.starts[first]) // _SAMPLE_BYTES
+        for token in range(first, end, stride):
+            _sample(model, lexicon, window.entries[token], window.labels[first], tally)
 
 
 @step
-def _sample_features(model: Model, lexicon: Lexicon, number: int, label: int, tally: Int64s) -> None:
+def _sample(model: Model, lexicon: Lexicon, number: int, label: int, tally: Int64s) -> None:
     entry = lexicon.entries[number]
-    found = unfamiliar = 0
+    if entry.weight == 0:
+        return
+    found = sizes = costs = unfamiliar = 0
     for position in range(entry.first_feature, entry.end_feature):
         feature = lexicon.features[position]
+        cost = model.feature_costs[feature * LANES + label]
         found += feature != NO_FEATURE
-        unfamiliar += model.feature_costs[feature * LANES + label] & UNFAMILIAR
-    # Names are unfamiliar in any language, so their weight counts twice.
-    weight = entry.weight * entry.weight // FULL_WEIGHT
-    tally[SAMPLED_BYTES] += weight * (entry.end_feature - entry.first_feature)
-    tally[SAMPLED_FEATURES] += weight * found
-    tally[SAMPLED_UNFAMILIAR] += weight * unfamiliar
+        sizes += model.feature_sizes[feature]
+        costs += cost
+        unfamiliar += cost & UNFAMILIAR
+    is_borrowed = entry.kind == LATIN_WORD and not model.writes_latin[label]
+    weight = _STRANGER_WEIGHT if is_borrowed or entry.weight < FULL_WEIGHT else FULL_WEIGHT
+    tally[_WORDS] += weight
+    tally[_REGRET] += weight * lexicon.costs[number * LANES + label]
+    tally[_BYTES] += weight * (entry.end_feature - entry.first_feature)
+    tally[_FEATURES] += weight * found
+    tally[_FEATURE_BYTES] += weight * sizes
+    tally[_FEATURE_COST] += weight * costs
+    tally[_UNFAMILIAR] += weight * unfamiliar
 
 
 @subroutine
-def conclude(model: Model, is_outsider: Bytes, tally: Int64s, label: int, stretch: Int32s) -> None:
-    """Fill in all of a stretch but its start, and clear the tally."""
-    for field in range(STRETCH_LABEL, FIELDS):
-        stretch[field] = 0
-    if label != UND and tally[SAMPLED_FEATURES]:
+def conclude(model: Model, is_outsider: Bytes, tally: Int64s, label: int, stretch: Any) -> None:
+    """Fill in a stretch, but for its start, and clear the tally. The measures of `und` are left unset."""
+    stretch.label = UND
+    if label != UND and tally[_FEATURES]:
         label, lead = _best_language(model, is_outsider, tally)
-        weight, code_cost = tally[WEIGHT], tally[CODE_COST]
-        regret = tally[label] - code_cost
         # IEEE 754 fixes every bit of a square root, so this is the same on any CPU.
-        root = int(math.sqrt(weight * ONE * ONE // FULL_WEIGHT))
-        stretch[STRETCH_LABEL] = UND if is_outsider[label] else label
-        stretch[LOG_WORDS] = _binary_log(weight) - _binary_log(FULL_WEIGHT)
-        stretch[MARGIN] = lead * ONE * ONE // (_COST_PER_NAT * root)
-        stretch[REGRET] = regret * ONE * FULL_WEIGHT // (_COST_PER_NAT * weight)
-        stretch[UNFAMILIAR_SHARE] = tally[SAMPLED_UNFAMILIAR] * ONE // tally[SAMPLED_FEATURES]
-        stretch[FEATURE_SHARE] = tally[SAMPLED_FEATURES] * ONE // tally[SAMPLED_BYTES]
-        stretch[CODE_SHARE] = code_cost * ONE // (code_cost + 2 * weight)
+        root = int(math.sqrt(tally[_WEIGHT] * ONE * ONE // FULL_WEIGHT))
+        stretch.label = UND if is_outsider[label] else label
+        stretch.margin = lead * ONE * ONE // (_COST_PER_NAT * root)
+        stretch.code_share = tally[_CODE_COST] * ONE // (tally[_CODE_COST] + 2 * tally[_WEIGHT])
+        stretch.writes_latin = model.writes_latin[label] * ONE
+        stretch.training_size = model.training_sizes[label] * ONE // COST_STEPS_PER_NAT
+        stretch.log_words = _binary_log(tally[_WORDS] + FULL_WEIGHT) - _binary_log(FULL_WEIGHT)
+        stretch.regret = tally[_REGRET] * ONE // (_COST_PER_NAT * tally[_WORDS])
+        stretch.feature_regret = tally[_FEATURE_COST] * ONE // (COST_STEPS_PER_NAT * tally[_FEATURES])
+        stretch.unfamiliar_share = tally[_UNFAMILIAR] * ONE // tally[_FEATURES]
+        stretch.feature_share = tally[_FEATURES] * ONE // tally[_BYTES]
+        stretch.feature_size = tally[_FEATURE_BYTES] * ONE // tally[_FEATURES]
     for field in range(TALLY_SIZE):
         tally[field] = 0
 
@@ -101,7 +121,7 @@ def conclude(model: Model, is_outsider: Bytes, tally: Int64s, label: int, stretc
 @step
 def _best_language(model: Model, is_outsider: Bytes, tally: Int64s) -> tuple[int, int]:
     """Return the cheapest language and its lead. An outsider wins only where no candidate is close."""
-    handicap = model.costs.outsider + model.costs.outsider_word * tally[WEIGHT] // FULL_WEIGHT
+    handicap = model.costs.outsider + model.costs.outsider_word * tally[_WEIGHT] // FULL_WEIGHT
     best, lowest, second = UND, np.iinfo(np.int64).max, np.iinfo(np.int64).max
     for label in range(UND + 1, LABEL_COUNT):
         cost = tally[label] + model.priors[label] + handicap * is_outsider[label]

@@ -26,6 +26,9 @@ class Model(NamedTuple):
 
     transitions: NDArray[np.uint32]
     feature_costs: Bytes
+    feature_sizes: Bytes
+    training_sizes: Bytes
+    writes_latin: NDArray[np.bool_]
     contrast_trie: NDArray[np.uint16]
     contrast_costs: Bytes
     traits: NDArray[np.uint16]
@@ -51,6 +54,9 @@ def load_model(costs: Costs = COSTS) -> Model:
     return Model(
         ngrams["transitions"],
         ngrams["feature_costs"],
+        ngrams["feature_sizes"],
+        ngrams["training_sizes"],
+        ngrams["writes_latin"],
         contrasts["contrast_trie"],
         frozen((contrasts["is_against"] * costs.contrast).astype(np.uint8)),
         scalars["traits"],

@@ -24,15 +24,18 @@ NO_FEATURE = 0
 UNFAMILIAR = 1
 """The bit of a feature's cost that says that training hardly saw it in the language."""
 MAX_COST = 255
+COST_STEPS_PER_NAT = 16
 
 _EXACT_STEPS_PER_NAT = 1024
-_COST_STEPS_PER_NAT = 16
 # Over ln 3 and under ln 4: with the model's add-one smoothing, a feature was seen at least three times.
 _FAMILIAR_STEPS = 5 * _EXACT_STEPS_PER_NAT // 4
 
 
 def ngram_tables() -> Tables:
-    """`transitions` by row and byte, `feature_costs` by feature and lane, and `writes_latin` by lane."""
+    """`transitions` by row and byte, `feature_sizes`, `feature_costs` by feature and lane, and two by lane.
+
+    `writes_latin` says so of each language. `training_sizes` is the log of how much text it was trained on.
+    """
     return cached_tables(_derive, [MODEL_SHA256, repr((LABELS, LANES, PARAMETERS["renamed"]))])
 
 
@@ -48,40 +51,55 @@ def _derive() -> Tables:
     row_of_state, feature_of_state = np.array(row_of_state, np.int32), np.array(feature_of_state, np.int32)
     moves = np.asarray(moves).reshape(-1, 256)
 
-    rows, next_rows = _rows_within_words(moves, row_of_state)
+    rows, depths, next_rows = _rows_within_words(moves, row_of_state)
     found = feature_of_state[moves[rows]] + 1
     is_used = np.zeros(len(log_odds) + 1, np.bool_)
     is_used[found] = True
     features = (np.cumsum(is_used, dtype=np.uint32) - 1)[found]
     transitions = features << ROW_BITS | next_rows
-    costs = _costs(log_odds[is_used[1:]], [PARAMETERS["renamed"].get(name, name) for name in classes])
+    lanes = [LABELS.index(PARAMETERS["renamed"].get(name, name)) for name in classes]
+    costs = _costs(log_odds[is_used[1:]], lanes)
+    sizes = np.zeros(len(costs), np.uint8)
+    for depth in reversed(range(LONGEST_FEATURE)):
+        sizes[features[depths == depth]] = depth + 1
+    sizes[NO_FEATURE] = 0
+    # With add-one smoothing, the chance of an unseen feature is one over the number of features seen.
+    training_sizes = np.zeros(LANES, np.uint8)
+    np.maximum.at(training_sizes, lanes, (-log_odds.min(axis=0) * COST_STEPS_PER_NAT).astype(np.uint8))
     return {
         "transitions": transitions.ravel(),
         "feature_costs": costs.ravel(),
+        "feature_sizes": sizes,
+        "training_sizes": training_sizes,
         "writes_latin": _writes_latin(costs, features),
     }
 
 
-def _rows_within_words(moves: NDArray[Any], row_of_state: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Keep the rows that are reached when each space forgets the word before it, and number them anew."""
+def _rows_within_words(moves: NDArray[Any], row_of_state: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    """Keep the rows that are reached when each space forgets the word before it.
+
+    Return them, the fewest bytes that reach each, and the kept row that follows each on each byte.
+    """
     start = row_of_state[0]
     next_rows = row_of_state[moves]
     next_rows[:, :SPACE] = next_rows[:, RESTART:] = start
     next_rows[:, SPACE] = next_rows[start, SPACE]
-    is_kept = np.arange(len(moves)) == start
+    is_kept, depths = np.arange(len(moves)) == start, np.zeros(len(moves), np.uint8)
     for _ in range(LONGEST_FEATURE):
+        depths += ~is_kept
         is_kept[next_rows[is_kept]] = True
-    return np.flatnonzero(is_kept), (np.cumsum(is_kept, dtype=np.uint32) - 1)[next_rows[is_kept]]
+    renumbered = np.cumsum(is_kept, dtype=np.uint32) - 1
+    return np.flatnonzero(is_kept), depths[is_kept], renumbered[next_rows[is_kept]]
 
 
-def _costs(log_odds: NDArray[np.float16], labels: list[str]) -> Bytes:
+def _costs(log_odds: NDArray[np.float16], lanes: list[int]) -> Bytes:
     """How much less likely each feature is in each language than in the likeliest."""
     costs = np.full((len(log_odds) + 1, LANES), MAX_COST, np.uint8)
     costs[NO_FEATURE] = 0
     best = (log_odds.max(axis=1) * _EXACT_STEPS_PER_NAT).astype(np.int32)
-    step = _EXACT_STEPS_PER_NAT // _COST_STEPS_PER_NAT
-    for column, label in zip(log_odds.T, labels, strict=True):
-        if (lane := LABELS.index(label)) != UND:
+    step = _EXACT_STEPS_PER_NAT // COST_STEPS_PER_NAT
+    for column, lane in zip(log_odds.T, lanes, strict=True):
+        if lane != UND:
             own = (column.astype(np.float32) * _EXACT_STEPS_PER_NAT).astype(np.int32)
             unfamiliar = own - own.min() < _FAMILIAR_STEPS
             # The nearest cost whose lowest bit is the flag.
@@ -95,6 +113,6 @@ def _writes_latin(costs: Bytes, features: NDArray[np.uint32]) -> NDArray[np.bool
     """A language writes Latin when a quarter of the features typical of it end in an ASCII letter."""
     is_latin = np.zeros(len(costs), np.bool_)
     is_latin[features[:, ord("a") : ord("z") + 1]] = True
-    is_typical = (costs < _COST_STEPS_PER_NAT) & (costs & UNFAMILIAR == 0)
+    is_typical = (costs < COST_STEPS_PER_NAT) & (costs & UNFAMILIAR == 0)
     is_typical[NO_FEATURE] = False
     return np.asarray(4 * is_typical[is_latin].sum(axis=0) >= is_typical.sum(axis=0))

@@ -1,5 +1,7 @@
 """Steps that give each new token its cost in every language."""
 
+from typing import Any
+
 import numpy as np
 
 from bytecite.kernels.compiler import step, subroutine
@@ -13,7 +15,7 @@ from bytecite.kernels.language_vectors import (
     scaled,
     store_lanes,
 )
-from bytecite.language.contrasts import NO_CONTRAST, ROOT
+from bytecite.language.contrasts import NO_CONTRAST, OF_UNKNOWN_LANGUAGE, ROOT
 from bytecite.language.lexicon import ENTRIES, SPELLED, WALKERS, Lexicon
 from bytecite.language.model import FULL_WEIGHT, Model
 from bytecite.language.ngrams import LONGEST_FEATURE, ROW_BITS
@@ -30,14 +32,17 @@ def score_new_entries(model: Model, lexicon: Lexicon, first_entry: int, first_by
     _find_features(model, lexicon, first_byte, lexicon.used[SPELLED])
     for number in range(first_entry, lexicon.used[ENTRIES]):
         entry = lexicon.entries[number]
-        if entry.kind >= LATIN_WORD:
-            costs = _word_costs(model, lexicon, number)
-        elif entry.kind == UNREADABLE:
+        contrast = _contrast(model, lexicon, entry.first_feature, entry.end_feature)
+        as_und = 0
+        if entry.kind == UNREADABLE or contrast == OF_UNKNOWN_LANGUAGE:
             costs = every_lane(model.costs.foreign_word)
+        elif entry.kind >= LATIN_WORD:
+            costs = _word_costs(model, lexicon, number, contrast)
+            as_und = model.costs.word_as_und * entry.weight // FULL_WEIGHT
         else:
             costs = every_lane(entry.code_cost)
         store_lanes(lexicon.costs, number * LANES, costs)
-        lexicon.costs[number * LANES + UND] = model.costs.word_as_und * entry.weight // FULL_WEIGHT
+        lexicon.costs[number * LANES + UND] = as_und
 
 
 @step
@@ -58,11 +63,9 @@ def _find_features(model: Model, lexicon: Lexicon, start: int, end: int) -> None
 
 
 @step
-def _word_costs(model: Model, lexicon: Lexicon, number: int) -> object:
+def _word_costs(model: Model, lexicon: Lexicon, number: int, contrast: int) -> Any:
     entry = lexicon.entries[number]
-    sums = load_lanes(
-        model.contrast_costs, _contrast(model, lexicon, entry.first_feature, entry.end_feature) * LANES
-    )
+    sums = load_lanes(model.contrast_costs, contrast * LANES)
     for position in range(entry.first_feature, entry.end_feature):
         prefetch_lanes(model.feature_costs, lexicon.features[position + _FEATURES_AHEAD] * LANES)
         sums = plus(sums, load_lanes(model.feature_costs, lexicon.features[position] * LANES))

@@ -11,7 +11,6 @@ from bytecite.language.tokens import scalar_starts, traits_at
 from bytecite.language.traits import (
     CLOSES,
     CODE_SIGN,
-    DIGIT,
     ENDS_CLAUSE,
     ENDS_SENTENCE,
     JOINS_PREVIOUS,
@@ -33,6 +32,8 @@ NEVER = MAX_COST
 _HYPHEN, _OPENING_PARENTHESIS, _FULL_STOP, _SEMICOLON = b"-(.;"
 _LOWER_A, _LOWER_Z, _UPPER_A, _UPPER_Z = b"azAZ"
 _LONGEST_ABBREVIATION = 5
+_LONGEST_OPERATOR = 3
+_SHORTEST_STUTTER = 4
 _LONGEST_PLACEHOLDER = 10
 
 
@@ -64,7 +65,9 @@ def shape_of(model: Model, data: Bytes, start: int, size: int) -> Shape:
 
     is_call = (lower | upper) << 1 & equal(block, _OPENING_PARENTHESIS) & inside != 0
     has_seam = is_call or _seams(data, start, lower, upper) != 0
-    kind = _kind(seen, size, data[start] == _HYPHEN or (has_seam and size > _LONGEST_ABBREVIATION))
+    is_stutter = size >= _SHORTEST_STUTTER and equal(block, data[start]) & inside == inside
+    is_odd = data[start] == _HYPHEN or is_stutter or (has_seam and size > _LONGEST_ABBREVIATION)
+    kind = _kind(seen, size, is_odd)
     is_statement = is_call or seen & STATEMENT_SIGN != 0
     code_cost = model.costs.statement_as_language if is_statement else model.costs.code_as_language
     weight = model.costs.capitalized_weight if seen & UPPER else FULL_WEIGHT
@@ -88,8 +91,8 @@ def _seams(data: Bytes, start: int, lower: int, upper: int) -> int:
 
 
 @step
-def _kind(seen: int, size: int, looks_like_name: bool) -> int:
-    """`looks_like_name` speaks of a name in a program: an option, an identifier, a path or a digest."""
+def _kind(seen: int, size: int, is_odd: bool) -> int:
+    """An odd token is shaped like an option, an identifier, a path, a digest or one key held down."""
     if seen & (SPACED | UNSPACED):
         return OTHER_WORD
     if seen & UNKNOWN_SCRIPT:
@@ -97,8 +100,9 @@ def _kind(seen: int, size: int, looks_like_name: bool) -> int:
     if seen & PLACEHOLDS and size <= _LONGEST_PLACEHOLDER:
         return NEUTRAL
     if seen & LATIN == 0:
-        return CODE if seen & CODE_SIGN and not seen & DIGIT else NEUTRAL
-    is_code = seen & (CODE_SIGN | PLACEHOLDS) != 0 or looks_like_name or size == MAX_TOKEN_BYTES
+        # Bullets, underlines and the rules of tables are layout.
+        return CODE if seen & STATEMENT_SIGN and size <= _LONGEST_OPERATOR else NEUTRAL
+    is_code = seen & (CODE_SIGN | PLACEHOLDS) != 0 or is_odd or size == MAX_TOKEN_BYTES
     return CODE if is_code and not seen & NOT_ASCII else LATIN_WORD
 
 

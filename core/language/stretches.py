@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bytecite.columns.texts import Bytes, Int32s, Int64s, Texts
+from bytecite.columns.texts import Bytes, Int64s, Texts
 from bytecite.kernels.compiler import kernel, step
-from bytecite.language.evidence import FIELDS, STRETCH_START, TALLY_SIZE, add_tokens, conclude
+from bytecite.language.evidence import STRETCH, TALLY_SIZE, add_tokens, conclude
 from bytecite.language.lexicon import ENTRIES, SPELLED, Lexicon, make_room
 from bytecite.language.model import Model
 from bytecite.language.paths import (
@@ -26,9 +27,9 @@ _NO_LABEL = -1
 
 
 class Stretches(NamedTuple):
-    """Document `i` has `rows[firsts[i]:firsts[i + 1]]`, with the fields that evidence.py names."""
+    """Document `i` has `rows[firsts[i]:firsts[i + 1]]`, each a STRETCH."""
 
-    rows: Int32s
+    rows: NDArray[np.void]
     firsts: Int64s
 
 
@@ -48,8 +49,8 @@ def _scan(
     window: Window,
     tally: Int64s,
     firsts: Int64s,
-) -> Int32s:
-    rows = np.empty((2 * WINDOW_TOKENS, FIELDS), np.int32)
+) -> NDArray[np.void]:
+    rows = np.empty(2 * WINDOW_TOKENS, STRETCH)
     for document in range(len(firsts) - 1):
         start, end = texts.offsets[document], texts.offsets[document + 1]
         count, label = firsts[document], _NO_LABEL
@@ -65,7 +66,7 @@ def _scan(
                 if label == _NO_LABEL or (window.labels[token] != label and window.switches[token] != NEVER):
                     if label != _NO_LABEL:
                         conclude(model, is_outsider, tally, label, rows[count - 1])
-                    rows[count, STRETCH_START] = 0 if label == _NO_LABEL else window.starts[token] - start
+                    rows[count].start = 0 if label == _NO_LABEL else window.starts[token] - start
                     count, label = count + 1, window.labels[token]
                 following = _next_change(window, token, settled, label)
                 add_tokens(model, lexicon, window, token, following, tally)
