@@ -9,6 +9,7 @@ from bytecite.batch_columns import COVER, SPAN
 from bytecite.chunks.values import Chunk
 from bytecite.columns.arrow import list_of, lists_to_arrow, numbers_to_arrow, repeated, strings
 from bytecite.columns.texts import offsets_of
+from bytecite.schemas.batches import DEFINITION
 
 _HEADING_PATH = pa.list_(pa.field("element", pa.string(), nullable=False))
 
@@ -23,6 +24,9 @@ CHUNK_LIST = list_of(
     tokens=pa.int32(),  # special tokens included; characters when there is no tokenizer
     tokenizer=pa.string(),  # "characters", or the library's name and a digest of the tokenizer
 )
+
+CHUNKS = pa.schema({"chunks": CHUNK_LIST, "chunks_method": DEFINITION})
+"""The columns that `ChunkDocuments` adds to a batch."""
 
 
 def chunks_to_arrow(lists: Sequence[Sequence[Chunk]], tokenizer: str) -> pa.Array:
