@@ -32,6 +32,7 @@ _DECOMPRESSORS: dict[str, tuple[str, Callable[[], Any]]] = {
     GZIP: ("gzip", functools.partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)),
     ZSTD: ("zstd", zstd.ZstdDecompressor),
 }
+_DAMAGE: tuple[Any, ...] = (igzip_lib.IsalError, zstd.ZstdError)
 
 
 def chunks_of(piece: Piece) -> Chunks:
@@ -94,7 +95,7 @@ def _inflate(stored: Iterator[bytes], name: str, new_decompressor: Callable[[], 
                 feed = decompressor.unused_data if decompressor.eof else b""
         if decompressor.eof:
             return
-    except (igzip_lib.IsalError, zstd.ZstdError) as error:
+    except _DAMAGE as error:
         problem = f"is damaged, or is not {name} ({error})"
     advice = "Fetch the file again, or correct its extension."
     raise IngestError(Code.INVALID_COMPRESSION, f"The {name} data {problem}. {advice}", inflated)

@@ -8,13 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from bytecite.columns.arrow import labels_to_arrow
+from bytecite.encodings.declarations import marked_encoding
 from bytecite.errors import Code, IngestError
+from bytecite.recipe import UTF8
 from bytecite.schemas.sources import BATCH_BYTES, BATCH_ROWS
 from bytecite.sources.chunks import chunks_of, read_ahead
 from bytecite.sources.json_kernels import find_lines
 from bytecite.sources.json_records import parse_records
 from bytecite.sources.options import ReadOptions
-from bytecite.sources.pieces import FOREIGN_BOMS, Piece
+from bytecite.sources.pieces import Piece
 
 _READ_AHEAD_FROM_BYTES = 1 << 20
 _BOMB_RECORDS = 4
@@ -56,8 +58,8 @@ def _checked(chunks: Iterator[bytes], piece: Piece, options: ReadOptions) -> Ite
     most_barren = max(_BOMB_RECORDS * options.max_record_bytes, _BOMB_RATIO * piece.file.size)
     offset, barren = piece.start, 0
     for chunk in chunks:
-        if offset == 0 and chunk.startswith(FOREIGN_BOMS):
-            message = "UTF-16 or UTF-32 byte-order mark. JSONL must be UTF-8: convert it, with iconv for one."
+        if offset == 0 and (marked := marked_encoding(chunk)) not in (None, UTF8):
+            message = f"Byte-order mark of {marked}, but JSONL must be UTF-8. Convert it: iconv -f {marked} -t utf-8"
             raise IngestError(Code.UNSUPPORTED_BOM, message, 0)
         barren = 0 if b"\n" in chunk and b"{" in chunk else barren + len(chunk)
         if barren > most_barren:

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from bytecite.boundary.utf8 import BOM
 from bytecite.columns.arrow import texts_to_arrow
@@ -72,7 +73,7 @@ def parse_records(
     return Records(
         texts_to_arrow(_trimmed(scan.texts, scan.offsets), pa.large_binary()),
         null_unless(id_texts.sizes > 0, texts_to_arrow(id_texts, pa.string())),
-        _fields(data, scan.values * is_sound[:, None, None], names, options),
+        _fields(data, scan.values, is_sound, names, options),
         errors,
     )
 
@@ -90,12 +91,14 @@ def _scan(data: Bytes, starts: Int64s, ends: Int64s, names: list[str], options: 
     return scan
 
 
-def _fields(data: Bytes, values: Int64s, names: list[str], options: ReadOptions) -> pa.Array:
+def _fields(
+    data: Bytes, values: Int64s, is_sound: NDArray[np.bool_], names: list[str], options: ReadOptions
+) -> pa.Array:
     kept = list(dict.fromkeys(options.keep_fields))
     if not kept:
         return pa.nulls(len(values), SOURCES.field("fields").type)
     values = values[:, [names.index(name) for name in kept]]
-    is_kept = values[:, :, KIND] > NULL
+    is_kept = (values[:, :, KIND] > NULL) & is_sound[:, None]
     return kept_fields(kept, is_kept, texts_to_arrow(_copied(data, values[is_kept]), pa.string()))
 
 

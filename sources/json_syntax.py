@@ -89,24 +89,44 @@ def read_string(data: Bytes, position: int, end: int, target: Bytes, at: int) ->
             word = load_word(data, mark)
             if word & 0xFF != _BACKSLASH:
                 return (mark + 1 if word & 0xFF == QUOTE else ~mark), at, is_text
-            marks &= marks - 1
             if word & 0xFFFF == _UNICODE_ESCAPE:
-                scalar, position = _code_unit(word), mark + 6
-                if scalar & ~0x7FF == _HIGH_SURROGATE:
-                    scalar, position = _join_surrogates(data, position, scalar)
-                    is_text &= scalar > 0xFFFF
-                    marks &= ~first_bits(position - start)
-            else:
-                scalar, position = int(_UNESCAPED[word >> 8 & 0xFF]) or -1, mark + 2
+                position, at, is_run_text = _read_unicode_escapes(data, mark, end, target, at)
+                if position < 0:
+                    return position, at, False
+                is_text &= is_run_text
                 marks &= ~first_bits(position - start)
-            if scalar < 0 or position > end:
-                return ~mark, at, False
-            at = _write_scalar(target, at, scalar)
+            else:
+                byte, position = _UNESCAPED[word >> 8 & 0xFF], mark + 2
+                if not byte or position > end:
+                    return ~mark, at, False
+                marks &= ~(3 * (marks & -marks))  # the backslash, and what it escapes
+                store_word(target, at, byte)
+                at += 1
         if position < stop:
             append_bytes(target, at, data, position, stop - position)
             at += stop - position
             position = stop
     return ~end, at, False
+
+
+@step
+def _read_unicode_escapes(
+    data: Bytes, position: int, end: int, target: Bytes, at: int
+) -> tuple[int, int, bool]:
+    """Unescape a run of them, as whole words and sentences are in most scripts."""
+    is_text = True
+    while position < end:
+        escape = load_word(data, position)
+        if escape & 0xFFFF != _UNICODE_ESCAPE:
+            break
+        scalar, after = _code_unit(escape), position + 6
+        if scalar & ~0x7FF == _HIGH_SURROGATE:
+            scalar, after = _join_surrogates(data, after, scalar)
+            is_text &= scalar > 0xFFFF
+        if scalar < 0 or after > end:
+            return ~position, at, False
+        position, at = after, _write_scalar(target, at, scalar)
+    return position, at, is_text
 
 
 @step

@@ -1,15 +1,15 @@
 """Ranges of a file that workers can read apart."""
 
+import math
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 import numpy as np
 
+from bytecite.encodings.declarations import marked_encoding
+from bytecite.recipe import UTF8
 from bytecite.sources.files import SourceFile, open_file
 from bytecite.sources.uris import JSON_LINES, PARQUET, packing_of
-
-FOREIGN_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
-"""How UTF-16 and UTF-32 start. In such a file, a byte that equals LF need not end a line."""
 
 _COUNTING_BYTES = 1 << 20
 
@@ -61,11 +61,11 @@ def row_group_position(group: int, groups: int, size: int) -> int:
 
 def _line_cuts(stream: IO[bytes], size: int, piece_bytes: int) -> Iterator[tuple[int, int]]:
     """Yield the first line start after each even share of the file, and that line's number."""
-    share = -(-size // -(-size // piece_bytes))
+    share = math.ceil(size / math.ceil(size / piece_bytes))
     position, line, target = 0, 1, share
     while target < size and (chunk := stream.read(min(_COUNTING_BYTES, share, size - position))):
-        if position == 0 and chunk.startswith(FOREIGN_BOMS):
-            return
+        if position == 0 and marked_encoding(chunk) not in (None, UTF8):
+            return  # in UTF-16, a byte that equals LF need not end a line
         is_line_feed = np.frombuffer(chunk, np.uint8) == ord("\n")
         cut = chunk.find(b"\n", max(target - 1 - position, 0)) + 1
         if cut and position + cut < size:

@@ -8,7 +8,7 @@ from contextlib import closing
 import numpy as np
 import pyarrow as pa
 
-from bytecite.columns.arrow import labels_to_arrow, texts_to_arrow
+from bytecite.columns.arrow import labels_to_arrow, strings, texts_to_arrow
 from bytecite.columns.texts import Texts
 from bytecite.errors import IngestError
 from bytecite.policy import TextIngestPolicy
@@ -83,12 +83,8 @@ def _batch(outcomes: list[_Outcome]) -> pa.RecordBatch:
     return source_batch(
         texts_to_arrow(sources, pa.large_binary()),
         {row: error for row, (_, error) in enumerate(outcomes) if isinstance(error, IngestError)},
-        uri=_strings(file.uri for file in files),
+        uri=strings([file.uri for file in files]),
         offsets_in=labels_to_arrow(["file", "inflated"], is_compressed),
-        format=_strings(format_of(packing_of(file.uri).inner_name) for file in files),
-        encoding=null_unless(np.array(encodings) != "", _strings(encodings)),
+        format=strings([format_of(packing_of(file.uri).inner_name) for file in files]),
+        encoding=null_unless(np.array(encodings) != "", strings(encodings)),
     )
-
-
-def _strings(values: Iterable[str]) -> pa.Array:
-    return texts_to_arrow(Texts.of([value.encode() for value in values]), pa.string())
