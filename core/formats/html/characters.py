@@ -11,7 +11,7 @@ from bytecite.kernels.simd import BLOCK, equal, load_block, lowest_bit
 
 TAB, LF, FORM_FEED, CR, BLANK = b"\t\n\f\r "
 LESS, GREATER, SLASH, EQUALS, QUOTE, APOSTROPHE = b"<>/=\"'"
-BANG, QUESTION, HYPHEN, AMPERSAND, HASH, SEMICOLON, CLOSE_BRACKET = b"!?-&#;]"
+BANG, QUESTION, HYPHEN, AMPERSAND, HASH, SEMICOLON, COLON, CLOSE_BRACKET = b"!?-&#;:]"
 END = 0
 LOWER_CASE_BIT = 0x20
 

@@ -6,22 +6,18 @@ from bytecite.columns.texts import Bytes, Int64s
 from bytecite.formats.html.characters import (
     GREATER,
     LESS,
-    LOWER_CASE_BIT,
     find,
-    is_letter,
     peek,
     skip_spaces,
     word_of,
 )
 from bytecite.formats.html.elements import (
-    BOOLEAN,
     BREAK_BITS,
     HIDDEN,
     LINE,
     PARAGRAPH,
     PREFORMATTED,
     TAG_COUNT,
-    tag_named,
     tags,
     traits_of,
 )
@@ -37,14 +33,13 @@ from bytecite.formats.html.flow import (
     write_text,
 )
 from bytecite.formats.html.names import UNKNOWN, word_at
+from bytecite.formats.html.real_tags import END_TAG_SLOTS, is_real_tag, note_end_tags
 from bytecite.formats.html.tokens import (
     COMMENT,
-    END_TAG,
     START_TAG,
     TEXT,
     Token,
     comment_close,
-    next_attribute,
     opens_comment,
     raw_text_end,
     read_token,
@@ -65,17 +60,19 @@ def strip_fragments(builder: Builder) -> None:
     flow = Flow(builder, np.zeros(FLOW_SLOTS, np.int64), np.zeros(SPELLING_BYTES, np.uint8))
     # Where the last search for each end tag, or for a comment's end, stopped: no text is searched twice.
     closers = np.zeros(TAG_COUNT + 1, np.int64)
+    end_tags = np.zeros(END_TAG_SLOTS, np.int64)
     offsets = builder.source.offsets
     for document in range(len(offsets) - 1):
         data, position = builder.source.data[: offsets[document + 1]], offsets[document]
+        note_end_tags(data, position, end_tags)
         while position < len(data):
-            token = _next_markup(data, position, closers)
+            token = _next_markup(data, position, closers, end_tags)
             if token.start > position:
                 anticipate_spaces(flow, data, position, skip_spaces(data, position))
                 write_text(flow, data, position, token.start, PREFORMATTED | STRICT_REFERENCES)
             request_break(flow, _break_strength(flow, token.tag), token.start, token.end)
             position = token.end
-            if token.kind == START_TAG and traits_of(token.tag) & HIDDEN:
+            if _hides_text(token):
                 position = _end_tag_start(data, token, closers)
         finish_flow(flow)
 
@@ -88,7 +85,7 @@ def _break_strength(flow: Flow, tag: int) -> int:
 
 
 @subroutine
-def _next_markup(data: Bytes, position: int, closers: Int64s) -> Token:
+def _next_markup(data: Bytes, position: int, closers: Int64s, end_tags: Int64s) -> Token:
     """The next tag or comment, or an empty token at the document's end."""
     position = find(data, position, LESS)
     while position < len(data):
@@ -100,10 +97,16 @@ def _next_markup(data: Bytes, position: int, closers: Int64s) -> Token:
                 return Token(COMMENT, UNKNOWN, position, position, closers[_COMMENTS] + 1)
         else:
             token = read_token(data[: max(following, position + _REACH)], position)
-            if _is_declaration(data, token) or _is_real_tag(data, token, closers):
+            is_markup = _is_declaration(data, token) or is_real_tag(data, token, end_tags)
+            if is_markup and not (_hides_text(token) and _end_tag_start(data, token, closers) == len(data)):
                 return token
         position = following
     return Token(TEXT, UNKNOWN, position, position, position)
+
+
+@step
+def _hides_text(token: Token) -> bool:
+    return token.kind == START_TAG and traits_of(token.tag) & HIDDEN != 0
 
 
 @step
@@ -112,51 +115,6 @@ def _is_declaration(data: Bytes, token: Token) -> bool:
         return False
     is_doctype = word_at(data, token.start + 1, len("!doctype"), True) == _DOCTYPE
     return is_doctype or word_at(data, token.start + 1, len("?xml "), True) == _XML
-
-
-@step
-def _is_real_tag(data: Bytes, token: Token, closers: Int64s) -> bool:
-    """Tell a tag from `List<Object>`, `Box<A>`, `x<b and y>z`, and a mention of `<script>`."""
-    name = token.start + 1 + (token.kind == END_TAG)
-    if (
-        token.tag == UNKNOWN
-        or traits_of(token.tag) & BOOLEAN
-        or not _has_one_case(data, name, token.name_end)
-    ):
-        return False
-    if not _has_real_attributes(data, token):
-        return False
-    is_type_parameter = (
-        token.end - token.start == len("<A>")
-        and not peek(data, name) & LOWER_CASE_BIT
-        and token.start > 0
-        and is_letter(peek(data, token.start - 1))
-    )
-    if token.kind == START_TAG and (is_type_parameter or traits_of(token.tag) & HIDDEN):
-        return _end_tag_start(data, token, closers) < len(data)
-    return True
-
-
-@step
-def _has_one_case(data: Bytes, start: int, end: int) -> bool:
-    for position in range(start + 1, end):
-        if is_letter(peek(data, position)) and (peek(data, position) ^ peek(data, start)) & LOWER_CASE_BIT:
-            return False
-    return True
-
-
-@step
-def _has_real_attributes(data: Bytes, token: Token) -> bool:
-    """Whether each attribute has a value, is known to need none, or follows one that has a value."""
-    end = token.name_end
-    while True:
-        start, name_end, end = next_attribute(data, end)
-        if start == end:
-            return True
-        if end > name_end:
-            return is_letter(peek(data, start))
-        if not traits_of(tag_named(data, start, name_end)) & BOOLEAN:
-            return False
 
 
 @subroutine

@@ -25,7 +25,7 @@ def name_table(names: Sequence[str]) -> Int64s:
     words = np.array(names, f"S{LONGEST_NAME}").view(np.int64).reshape(-1, _WORDS)
     numbers: dict[int, int] = {}
     for number, word in enumerate(words[:, 0].tolist(), 1):
-        slot = _first_slot(word) % len(table)
+        slot = first_slot(word) % len(table)
         while slot in numbers:
             slot = (slot + 1) % len(table)
         numbers[slot] = number
@@ -42,7 +42,7 @@ def checksum(*tables: Int64s | Bytes) -> int:
 def find_name(table: Int64s, data: Bytes, start: int, size: int, any_case: bool) -> int:
     """The number of the name `data[start:start + size]`."""
     first = word_at(data, start, size, any_case)
-    slot = _first_slot(first)
+    slot = first_slot(first)
     while True:
         slot &= len(table) - 1
         if table[slot, 0] == first and table[slot, _SIZE] == size:
@@ -57,7 +57,7 @@ def find_name(table: Int64s, data: Bytes, start: int, size: int, any_case: bool)
 
 
 @step
-def _first_slot(word: int) -> int:
+def first_slot(word: int) -> int:
     return word * _MIXER >> 48
 
 

@@ -18,6 +18,7 @@ def stripped(text):
         "a < b > c, x<y, 1 <3 and if x<b and y>z",
         "Write to <user@example.com> or see <https://example.com/a>",
         "List<String>, List<Object>, Box<A> and vector<int>",
+        "template<typename T = int> at <http://localhost?a=b> or <https://example.com/>, in </usr/bin>",
         "cp <source dir> <input file> <default>",
         "Put it in a <script> tag, after <!-- or <?php ?>",
         "?a=1&copy=2 from AT&T; R&D &#",
@@ -36,6 +37,8 @@ def test_what_is_not_surely_markup_stays(text):
         ("<li>one</li>\n<li>two</li>", "one\n\ntwo"),
         ("one<br>\ntwo<br/>\n<br />\nthree", "one\ntwo\n\nthree"),
         ("a  <a href='x>y' download>b</a>\n c", "a  b\n c"),
+        ('a<svg><g><path fill-rule="nonzero" d="M15"/><clipPath/></g></svg>b', "ab"),
+        ("<my-menu>a</my-menu><o:p>b</o:p> <file-name>", "ab <file-name>"),
         ("x<B>y</B> <input disabled>&lt;b&gt; &#233;", "xy <b> é"),
         ("<!DOCTYPE html><?xml version='1.0'?>a<!-- <b> --><style>p{}</style>b", "ab"),
     ],
@@ -54,6 +57,6 @@ def test_maps_keep_their_laws_and_a_text_reads_alike_alone_and_in_a_batch():
 
 
 @pytest.mark.timeout(120)
-@pytest.mark.parametrize("piece", ["<a", "<a/b=", '<a b="', "<!--", "<script>", "x<B>", "<?"])
+@pytest.mark.parametrize("piece", ["<a", "<a/b=", '<a b="', "<!--", "<script>", "x<B>", "<?", "</a-"])
 def test_markup_that_never_closes_takes_linear_time(piece):
     assert stripped(piece * 300_000) == piece * 300_000
