@@ -15,6 +15,8 @@ from bytecite.kernels.compiler import step
 from bytecite.kernels.simd import _BYTE, _INDEX, _INPUT, _INT, _OUTPUT, _WORD, _address, _operation
 from bytecite.language.parameters import LANES
 
+FRACTION_ONE = 1 << 16
+
 # LLVM handles a vector whose length is no power of two a lane at a time, so lanes are held in parts.
 _WIDTHS = (32,) * (LANES // 32) + (16,) * (LANES % 32 // 16)
 _OFFSETS = tuple(accumulate(_WIDTHS[:-1], initial=0))
@@ -126,7 +128,7 @@ def lesser(builder: Any, left: Any, right: Any) -> Any:
 
 @_operation(_LANES(_LANES, _LANES))
 def scaled(builder: Any, lanes: Any, fractions: Any) -> Any:
-    """`lanes * fractions // 65536`."""
+    """`lanes * fractions // FRACTION_ONE`."""
 
     def high_half(left: Any, right: Any) -> Any:
         wide = ir.VectorType(_INDEX, left.type.count)

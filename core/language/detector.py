@@ -44,7 +44,7 @@ class Detector:
         return {"detector": self.method_release, "candidates": self.candidates and list(self.candidates)}
 
     def detect(self, texts: Texts) -> Rows:
-        """Return ranges that tile each document, unless it is empty or all ASCII white space."""
+        """Return ranges that tile each document, unless it is empty or all ASCII white space and controls."""
         from bytecite.language.confidence import ranges_of
         from bytecite.language.model import load_model
         from bytecite.language.stretches import find_stretches

@@ -2,12 +2,14 @@
 
 import functools
 import math
+import threading
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bytecite.columns.texts import Bytes, Int64s, frozen
+from bytecite.kernels.language_vectors import FRACTION_ONE
 from bytecite.language.contrasts import contrast_tables
 from bytecite.language.ngrams import MAX_COST, ngram_tables
 from bytecite.language.parameters import COSTS, LABEL_COUNT, LABELS, LANES, PRIORS, UND, Costs
@@ -16,9 +18,10 @@ from bytecite.language.traits import trait_tables
 MAX_TOKEN_BYTES = 32
 FULL_WEIGHT = 16
 
+_LOADING = threading.Lock()
 _TYPICAL_WORD_BYTES = 6
-# From the features' sixteenths of a nat to quarters, as a fraction of 65536.
-_TYPICAL_SCALE = 65536 // 4
+# From the features' sixteenths of a nat to quarters.
+_TYPICAL_SCALE = FRACTION_ONE // 4
 
 
 class Model(NamedTuple):
@@ -39,9 +42,14 @@ class Model(NamedTuple):
     costs: Costs
 
 
+def load_model() -> Model:
+    """Map the tables from the cache. On a machine's first run, one thread derives them while others wait."""
+    with _LOADING:
+        return _model(COSTS)
+
+
 @functools.cache
-def load_model(costs: Costs = COSTS) -> Model:
-    """Map the tables from the cache, or derive them on a machine's first run."""
+def _model(costs: Costs) -> Model:
     ngrams, contrasts, scalars = ngram_tables(), contrast_tables(), trait_tables()
     # The n-grams of one word overlap, so its evidence grows more slowly than its length.
     scales = [

@@ -29,8 +29,8 @@ LOOKAHEAD_TOKENS = 64
 
 
 class Window(NamedTuple):
-    """For each token: its place, the line ends before it, its entry, what a change of language before it
-    costs, and its label. `unknown` lists the tokens that the lexicon lacks.
+    """For each token: its place and bytes, the line ends before it, its slot and entry, what a change of
+    language before it costs, and its label. `unknown` lists the tokens that the lexicon lacks.
 
     Row `t` of `behind` is what the best path into each label costs over the best of all, before token `t`.
     """
@@ -39,6 +39,7 @@ class Window(NamedTuple):
     spellings: Int64s
     sizes: Int32s
     line_ends: Int32s
+    slots: Int32s
     entries: Int32s
     switches: Int32s
     labels: Int32s
@@ -52,7 +53,7 @@ class Window(NamedTuple):
             (
                 np.empty(size, np.int64),
                 np.empty((size, SPELLING_PARTS), np.int64),
-                *np.empty((6, size), np.int32),
+                *np.empty((7, size), np.int32),
                 np.empty(size * LANES, np.uint8),
             )
         )
@@ -67,11 +68,11 @@ def read_window(model: Model, lexicon: Lexicon, window: Window, data: Bytes, end
         spell(data, position, size, window.spellings[count])
         slot = slot_of(lexicon, window.spellings[count])
         prefetch_item(lexicon.slots, slot)
-        window.starts[count], window.sizes[count], window.entries[count] = position, size, slot
+        window.starts[count], window.sizes[count], window.slots[count] = position, size, slot
         count, position = count + 1, following
     window.starts[count] = position
     for token in range(count):
-        window.entries[token] = lexicon.slots[np.uint32(window.entries[token])]
+        window.entries[token] = lexicon.slots[np.uint32(window.slots[token])]
         prefetch_item(lexicon.entries, window.entries[token])
     # New tokens wait for a loop of their own, since a branch on each would be unpredictable.
     unknowns = 0
@@ -91,9 +92,8 @@ def _switch_before(model: Model, lexicon: Lexicon, window: Window, token: int) -
     line_ends = window.line_ends[token]
     at_line = model.costs.switch_at_block if line_ends > 1 else model.costs.switch_at_clause
     switch = min(lexicon.entries[window.entries[token - 1]].switch_after, at_line if line_ends else NEVER)
-    return (
-        NEVER if line_ends == IN_WORD else max(switch, lexicon.entries[window.entries[token]].switch_before)
-    )
+    switch = max(switch, lexicon.entries[window.entries[token]].switch_before)
+    return NEVER if line_ends == IN_WORD else switch
 
 
 @step
@@ -113,6 +113,7 @@ def start_at_token(window: Window, token: int) -> None:
 
 @subroutine
 def choose_labels(model: Model, lexicon: Lexicon, window: Window, count: int) -> None:
+    """Go forward through the tokens to fill `behind`, then back along the best path to fill `labels`."""
     priors, behind = load_lanes(model.priors, 0), load_lanes(window.behind, 0)
     for token in range(count):
         if token:

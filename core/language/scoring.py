@@ -6,6 +6,7 @@ import numpy as np
 
 from bytecite.kernels.compiler import step, subroutine
 from bytecite.kernels.language_vectors import (
+    FRACTION_ONE,
     above_lowest,
     every_lane,
     lesser,
@@ -47,15 +48,15 @@ def score_new_entries(model: Model, lexicon: Lexicon, first_entry: int, first_by
 
 @step
 def _find_features(model: Model, lexicon: Lexicon, start: int, end: int) -> None:
-    """Walk several stretches side by side, so that their waits for memory overlap.
+    """Walk several parts side by side, so that their waits for memory overlap.
 
-    A row depends on the last LONGEST_FEATURE bytes alone, so a walker may start anywhere. It reads that
-    far before its stretch, and the last may read a little past `end`: nothing uses what they find there.
+    A row depends on the last LONGEST_FEATURE bytes alone, so a walker may start anywhere. It starts that
+    far before its part. The last may read a little past `end`, and nothing uses what it finds there.
     """
-    stretch = (end - start + WALKERS - 1) // WALKERS
-    for offset in range(1 - LONGEST_FEATURE, stretch):
+    part = (end - start + WALKERS - 1) // WALKERS
+    for offset in range(1 - LONGEST_FEATURE, part):
         for walker in range(WALKERS):
-            position = np.uint64(start + walker * stretch + offset)
+            position = np.uint64(start + walker * part + offset)
             transition = model.transitions[np.uint64(lexicon.rows[walker] << 8 | lexicon.spelled[position])]
             lexicon.rows[walker] = transition & _ROW_MASK
             if offset >= 0:
@@ -73,7 +74,7 @@ def _word_costs(model: Model, lexicon: Lexicon, number: int, contrast: int) -> A
     limits = load_lanes(model.latin_limits, 0) if is_latin else every_lane(model.costs.foreign_word)
     costs = lesser(scaled(above_lowest(sums), every_lane(model.scale_by_size[entry.size])), limits)
     if entry.weight < FULL_WEIGHT:
-        return scaled(costs, every_lane(65536 * entry.weight // FULL_WEIGHT))
+        return scaled(costs, every_lane(FRACTION_ONE * entry.weight // FULL_WEIGHT))
     return costs
 
 
