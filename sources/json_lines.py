@@ -59,7 +59,7 @@ def _checked(chunks: Iterator[bytes], piece: Piece, options: ReadOptions) -> Ite
     offset, barren = piece.start, 0
     for chunk in chunks:
         if offset == 0 and (marked := marked_encoding(chunk)) not in (None, UTF8):
-            message = f"Byte-order mark of {marked}, but JSONL must be UTF-8. Convert it: iconv -f {marked} -t utf-8"
+            message = f"JSONL must be UTF-8, and this is {marked}. Convert it: iconv -f {marked} -t utf-8"
             raise IngestError(Code.UNSUPPORTED_BOM, message, 0)
         barren = 0 if b"\n" in chunk and b"{" in chunk else barren + len(chunk)
         if barren > most_barren:

@@ -51,11 +51,10 @@ def parse_records(
     data: Bytes, starts: Int64s, ends: Int64s, origins: Int64s, options: ReadOptions
 ) -> Records:
     """Read one JSON object from each range. In errors, a range's first byte has the offset in `origins`."""
-    names = list(dict.fromkeys((options.text_field, options.id_field, *options.keep_fields)))
     is_too_large = ends - starts > options.max_record_bytes
-    scan = _scan(data, starts, np.where(is_too_large, starts, ends), names, options)
+    scan = _scan(data, starts, np.where(is_too_large, starts, ends), options)
     is_sound = (scan.faults == NO_FAULT) & (scan.values[:, TEXT_FIELD, KIND] == STRING)
-    ids = scan.values[:, names.index(options.id_field)].copy()
+    ids = scan.values[:, options.field_names.index(options.id_field)].copy()
     errors = {}
     for row in np.flatnonzero(~is_sound).tolist():
         start, origin = starts.item(row), origins.item(row)
@@ -73,31 +72,29 @@ def parse_records(
     return Records(
         texts_to_arrow(_trimmed(scan.texts, scan.offsets), pa.large_binary()),
         null_unless(id_texts.sizes > 0, texts_to_arrow(id_texts, pa.string())),
-        _fields(data, scan.values, is_sound, names, options),
+        _fields(data, scan.values, is_sound, options),
         errors,
     )
 
 
-def _scan(data: Bytes, starts: Int64s, ends: Int64s, names: list[str], options: ReadOptions) -> Scan:
+def _scan(data: Bytes, starts: Int64s, ends: Int64s, options: ReadOptions) -> Scan:
     scan = Scan(
         texts=np.empty((ends - starts).sum() + BLOCK, np.uint8),
         offsets=np.zeros(len(starts) + 1, np.int64),
-        values=np.zeros((len(starts), len(names), 3), np.int64),
+        values=np.zeros((len(starts), len(options.field_names), 3), np.int64),
         faults=np.full(len(starts), NO_FAULT, np.int64),
         closers=np.empty(MAX_DEPTH, np.uint8),
     )
-    wanted = Texts.of([os.fsencode(name) for name in names])
+    wanted = Texts.of([os.fsencode(name) for name in options.field_names])
     scan_records(data, frozen(starts), frozen(ends), wanted, options.policy.max_input_bytes, scan)
     return scan
 
 
-def _fields(
-    data: Bytes, values: Int64s, is_sound: NDArray[np.bool_], names: list[str], options: ReadOptions
-) -> pa.Array:
+def _fields(data: Bytes, values: Int64s, is_sound: NDArray[np.bool_], options: ReadOptions) -> pa.Array:
     kept = list(dict.fromkeys(options.keep_fields))
     if not kept:
         return pa.nulls(len(values), SOURCES.field("fields").type)
-    values = values[:, [names.index(name) for name in kept]]
+    values = values[:, [options.field_names.index(name) for name in kept]]
     is_kept = (values[:, :, KIND] > NULL) & is_sound[:, None]
     return kept_fields(kept, is_kept, texts_to_arrow(_copied(data, values[is_kept]), pa.string()))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from bytecite.errors import IngestError
 from bytecite.sources.files import SourceFile, describe
 from bytecite.sources.options import Selection
-from bytecite.sources.uris import GCS_SCHEME, location_of, uri_of
+from bytecite.sources.uris import GCS_SCHEME, folders_above, location_of, uri_of
 from bytecite.sources.walks import BucketWalk, DiskWalk, Walk
 
 __all__ = ["Listing", "SourceFile", "describe", "list_inputs"]
@@ -26,12 +26,17 @@ class Listing:
     skipped: Counter[str]
     failures: list[tuple[str, IngestError]]
     empty_inputs: list[str]
-    _walks: list[Walk]
+    _walks_by_root: dict[str, list[Walk]]
     _seen: set[str]
 
     def has_gone(self, uri: str) -> bool:
         """Whether an input would have listed this file if it still existed, and it does not."""
-        return uri not in self._seen and any(walk.would_list(location_of(uri)) for walk in self._walks)
+        location = location_of(uri)
+        return uri not in self._seen and any(
+            walk.would_list(location)
+            for folder in folders_above(location)
+            for walk in self._walks_by_root.get(folder + "/", ())
+        )
 
 
 def list_inputs(
@@ -43,12 +48,16 @@ def list_inputs(
     files = {file.uri: file for walk in walks for file in walk.files}
     failures = {uri: error for walk in walks for uri, error in walk.failures.items() if uri not in files}
     skipped = {uri: reason for walk in walks for uri, reason in walk.skipped.items() if uri not in files}
+    walks_by_root: dict[str, list[Walk]] = {}
+    for walk in walks:
+        for root in walk.roots:
+            walks_by_root.setdefault(root, []).append(walk)
     return Listing(
         files=[files[uri] for uri in sorted(files)],
         skipped=Counter(str(reason) for reason in skipped.values()),
         failures=sorted(failures.items()),
         empty_inputs=[name for name, walk in zip(inputs, walks, strict=True) if not walk.files],
-        _walks=walks,
+        _walks_by_root=walks_by_root,
         _seen={*files, *failures, *skipped},
     )
 

@@ -35,6 +35,11 @@ class ReadOptions:
     policy: TextIngestPolicy = DEFAULT_POLICY
 
     @property
+    def field_names(self) -> list[str]:
+        """Each field to read, once, starting with the text's."""
+        return list(dict.fromkeys((self.text_field, self.id_field, *self.keep_fields)))
+
+    @property
     def max_record_bytes(self) -> int:
         """The bound on a whole record, which leaves room for its text's escapes and its other fields."""
         return _ESCAPED_GROWTH * self.policy.max_input_bytes + _OTHER_FIELDS_BYTES

@@ -33,8 +33,7 @@ def read_parquet(piece: Piece, options: ReadOptions) -> Iterator[pa.RecordBatch]
             if piece.start:
                 return  # the first piece reports it for them all
             raise text_fault(options, f"{problem}. Name the column that holds the text with --text-field.")
-        wanted = dict.fromkeys((options.text_field, options.id_field, *options.keep_fields))
-        columns = [name for name in wanted if name in kinds]
+        columns = [name for name in options.field_names if name in kinds]
         line, damaged = piece.first_line, None
         for number in range(groups := metadata.num_row_groups):
             if piece.start <= row_group_position(number, groups, piece.file.size) < piece.end:
@@ -44,16 +43,16 @@ def read_parquet(piece: Piece, options: ReadOptions) -> Iterator[pa.RecordBatch]
                         yield records.batch(piece, np.arange(first, first + len(records.texts)))
                         first += len(records.texts)
                 except _DAMAGE as error:
-                    _raise_if_unreadable(error)
+                    _raise_unless_damage(error)
                     damaged = damaged or first
     if damaged:
         message = f"A row group is damaged at or after row {damaged}. Fetch or write the file again."
         raise IngestError(Code.INVALID_RECORD, message)
 
 
-def _raise_if_unreadable(error: Exception) -> None:
+def _raise_unless_damage(error: Exception) -> None:
     """Arrow reports damage as an OSError too, but without a number. Its messages may quote content."""
-    if isinstance(error, OSError) and error.errno:
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno):
         raise error
 
 
@@ -62,10 +61,9 @@ def _layout(stream: IO[bytes]) -> tuple[pq.FileMetaData, dict[str, pa.DataType]]
         file = pq.ParquetFile(stream)
         return file.metadata, {field.name: field.type for field in file.schema_arrow}
     except _DAMAGE as error:
-        _raise_if_unreadable(error)
-    raise IngestError(
-        Code.INVALID_RECORD, "It is not a Parquet file, or was cut short or compressed as a whole."
-    )
+        _raise_unless_damage(error)
+    message = "It is not a Parquet file, or was cut short or compressed as a whole."
+    raise IngestError(Code.INVALID_RECORD, message)
 
 
 def _text_problem(kind: pa.DataType | None) -> str | None:
@@ -148,9 +146,8 @@ def _fields(batch: pa.RecordBatch, is_sound: NDArray[np.bool_], options: ReadOpt
     columns = [as_strings(_column(batch, name)) for name in names]
     is_kept = np.stack([numbers_from_arrow(column.is_valid()) & is_sound for column in columns], axis=1)
     rows, picks = np.nonzero(is_kept)
-    return kept_fields(
-        names, is_kept, pa.concat_arrays(columns).take(numbers_to_arrow(picks * len(batch) + rows))
-    )
+    values = pa.concat_arrays(columns).take(numbers_to_arrow(picks * len(batch) + rows))
+    return kept_fields(names, is_kept, values)
 
 
 def _too_large(count: int, options: ReadOptions) -> Records:

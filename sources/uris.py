@@ -1,6 +1,7 @@
 """How a file is named in a corpus, and what its name says of its contents."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes, unquote_to_bytes
@@ -61,3 +62,10 @@ def location_of(uri: str) -> str:
     if uri.startswith(_FILE_SCHEME):
         return os.fsdecode(unquote_to_bytes(os.fsencode(uri.removeprefix(_FILE_SCHEME))))
     return uri
+
+
+def folders_above(location: str) -> Iterator[str]:
+    """From the nearest up, each without its final slash."""
+    while "/" in location:
+        location = location.rpartition("/")[0]
+        yield location

@@ -3,6 +3,7 @@
 # Paths stay strings: a Path for each of 100,000 files costs more than the walk.
 # ruff: noqa: PTH110, PTH112, PTH116
 
+import heapq
 import os
 import stat
 from abc import ABC, abstractmethod
@@ -12,7 +13,7 @@ from bytecite.errors import IngestError
 from bytecite.sources.files import SourceFile, describe, unreadable
 from bytecite.sources.options import Selection
 from bytecite.sources.sieve import Sieve, Skip, fixed_start, split_glob
-from bytecite.sources.uris import location_of, uri_of, uri_of_resolved
+from bytecite.sources.uris import folders_above, location_of, uri_of, uri_of_resolved
 
 
 class Walk(ABC):
@@ -22,10 +23,10 @@ class Walk(ABC):
         self.files: list[SourceFile] = []
         self.skipped: dict[str, Skip] = {}
         self.failures: dict[str, IngestError] = {}
+        self.roots: dict[str, Sieve] = {}
         self.has_match = False
         self._selection = selection
         self._corpus = corpus
-        self._roots: dict[str, Sieve] = {}
 
     @abstractmethod
     def visit(self, location: str) -> None:
@@ -33,13 +34,11 @@ class Walk(ABC):
 
     def would_list(self, location: str) -> bool:
         """Whether a file there would have been listed: no rule hides it, and its folder was seen whole."""
-        folder = location
-        while "/" in folder:
-            folder = folder.rpartition("/")[0]
+        for folder in folders_above(location):
             uri = uri_of_resolved(folder or "/")
             if uri in self.failures or self.skipped.get(uri) in (Skip.LINK, Skip.CORPUS):
                 return False
-            if sieve := self._roots.get(folder + "/"):
+            if sieve := self.roots.get(folder + "/"):
                 return sieve.along(location[len(folder) :]).refusal_of_file() is None
         return False
 
@@ -100,19 +99,19 @@ class DiskWalk(Walk):
             self._walk_from(folder, self._sieve_at(folder, pattern))
         # Links come last, so that a folder's own path decides which rules apply to it.
         while self._linked_folders:
-            link, target, sieve = self._linked_folders.pop()
-            if self._passes(link, Skip.LINK if target in self._entered else None):
+            link, target, sieve = heapq.heappop(self._linked_folders)
+            is_loop = target in self._entered or self._root.startswith(target.rstrip("/") + "/")
+            if self._passes(link, Skip.LINK if is_loop else None):
                 self._walk_from(target, sieve)
 
     def _walk_from(self, top: str, sieve: Sieve) -> None:
-        self._roots[top.rstrip("/") + "/"] = sieve
+        self.roots[top.rstrip("/") + "/"] = sieve
         self._pending.append((top, sieve))
         while self._pending:
             folder, sieve = self._pending.pop()
             if folder not in self._entered:
                 self._entered.add(folder)
                 self._read_folder(folder, sieve)
-        self._linked_folders.sort(key=lambda link: link[0], reverse=True)
 
     def _read_folder(self, folder: str, sieve: Sieve) -> None:
         try:
@@ -139,20 +138,20 @@ class DiskWalk(Walk):
 
     def _read_link(self, link: str, sieve: Sieve) -> None:
         target = os.path.realpath(link)
-        follows = self._selection.follow_links
-        if os.path.isdir(target):
-            refusal = sieve.refusal_of_folder() or (None if follows else Skip.LINK)
-            if self._passes(link, refusal or (Skip.CORPUS if self._in_corpus(target) else None)):
-                self._linked_folders.append((link, target, sieve))
-        elif not os.path.exists(target) and sieve.refusal_of_folder() is None:
-            # It may have led to a folder on a disk that is not mounted, whose files have not gone.
-            self._passes(link, Skip.LINK)
+        is_folder, is_dangling = os.path.isdir(target), not os.path.exists(target)
+        # A dangling link may have led to a folder on a disk that is not mounted, whose files have not gone.
+        refusal = sieve.refusal_of_folder() if is_folder or is_dangling else sieve.refusal_of_file()
+        is_followed = self._selection.follow_links or (target.startswith(self._root) and not is_folder)
+        if is_dangling or not is_followed:
+            refusal = refusal or Skip.LINK
+        elif self._in_corpus(target):
+            refusal = refusal or Skip.CORPUS
+        if not self._passes(link, refusal):
+            return
+        if is_folder:
+            heapq.heappush(self._linked_folders, (link, target, sieve))
         else:
-            refusal = sieve.refusal_of_file() or (
-                None if follows or target.startswith(self._root) else Skip.LINK
-            )
-            if self._passes(link, refusal or (Skip.CORPUS if self._in_corpus(target) else None)):
-                self._add_file(link, os.stat(target))
+            self._add_file(link, os.stat(target))
 
     def _add_file(self, path: str, status: os.stat_result) -> None:
         if stat.S_ISREG(status.st_mode):
@@ -177,7 +176,7 @@ class BucketWalk(Walk):
         except FileNotFoundError:
             pass  # there is no such bucket
         except OSError as error:
-            self._roots.clear()
+            self.roots.clear()
             self._fail(location, error)
 
     def _add_named(self, file: SourceFile) -> None:
@@ -188,13 +187,13 @@ class BucketWalk(Walk):
     def _list(self, root: str, pattern: str) -> None:
         from bytecite.store.gcs_client import list_objects
 
-        self._roots[root] = self._sieve_at(root, pattern)
+        self.roots[root] = self._sieve_at(root, pattern)
         for stored in list_objects(root + fixed_start(pattern)):
             if self._reaches(root, stored.url):
                 self.files.append(SourceFile.in_bucket(stored))
 
     def _reaches(self, root: str, url: str) -> bool:
-        location, sieve = root, self._roots[root]
+        location, sieve = root, self.roots[root]
         *folders, name = url.removeprefix(root).split("/")
         self.has_match |= sieve.along(url.removeprefix(root)).is_wanted
         for folder in folders:

@@ -171,6 +171,7 @@ def linked(tmp_path):
         "outside.md": "../blob",
         "far": "../out",
         "sub/loop": "..",
+        "up": "..",
         "self": "self",
         "unmounted": "../absent",
         "to-corpus": "../corpus",
@@ -185,7 +186,7 @@ def linked(tmp_path):
 def test_links_that_leave_the_input_loops_and_pipes_are_skipped(linked):
     listing = list_inputs([str(linked / "in")])
     assert names(listing, linked) == ["in/inside.txt", "in/sub/a.txt"]
-    assert (listing.skipped, listing.failures) == ({"link": 6, "special file": 1}, [])
+    assert (listing.skipped, listing.failures) == ({"link": 7, "special file": 1}, [])
     for name in ("in/outside.md", "in/far/b.txt", "in/unmounted/c.txt", "out/c.txt"):
         assert not listing.has_gone(str(linked / name))
 
@@ -193,7 +194,7 @@ def test_links_that_leave_the_input_loops_and_pipes_are_skipped(linked):
 def test_followed_links_reach_each_folder_once_and_never_the_corpus(linked):
     listing = list_inputs([str(linked / "in")], Selection(follow_links=True), str(linked / "corpus"))
     assert names(listing, linked) == ["in/inside.txt", "in/outside.md", "in/sub/a.txt", "out/b.txt"]
-    assert listing.skipped == {"link": 4, "special file": 1, "corpus": 1}
+    assert listing.skipped == {"link": 5, "special file": 1, "corpus": 1}
     assert listing.has_gone(str(linked / "out/c.txt"))
 
 
