@@ -50,7 +50,7 @@ def ranges_of(stretches: Stretches, texts: Texts) -> Rows:
 
 
 @step
-def terms_of(stretch: Any) -> tuple[int, ...]:
+def terms_of(stretch: Any) -> tuple[Any, ...]:
     """What the weights multiply. Margin and length are capped: no range is surer than those of the fit."""
     margin, length = np.int64(stretch["margin"]), min(stretch["log_words"], _MAX_LOG_WORDS)
     return (
@@ -128,4 +128,4 @@ def _chance(calibration: _Calibration, weights: Int64s, terms: tuple[int, ...]) 
     for term in range(len(terms)):
         total += weights[term] * terms[term]
     steps = max(-_MAX_STEPS, min(total // (ONE * WEIGHT_ONE), _MAX_STEPS))
-    return calibration.chances[_MAX_STEPS + steps]
+    return int(calibration.chances[_MAX_STEPS + steps])

@@ -135,5 +135,5 @@ def _best_language(model: Model, is_outsider: Bytes, tally: Int64s) -> tuple[int
 @step
 def _binary_log(value: int) -> int:
     """Exact at powers of two, and straight between them."""
-    power = highest_bit(value)
+    power = int(highest_bit(value))
     return (power - 1) * ONE + (value * ONE >> power)

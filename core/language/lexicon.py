@@ -103,7 +103,7 @@ def slot_of(lexicon: Lexicon, spelling: Int64s) -> int:
     mixed = 0
     for part in range(SPELLING_PARTS):
         mixed += (2 * part + 1) * spelling[part]
-    return shift_down(mixed * _MULTIPLIER, 64 - _MAX_SLOT_BITS) & (len(lexicon.slots) - 1)
+    return int(shift_down(mixed * _MULTIPLIER, 64 - _MAX_SLOT_BITS)) & (len(lexicon.slots) - 1)
 
 
 @step
@@ -124,7 +124,7 @@ def enter(model: Model, lexicon: Lexicon, spelling: Int64s, data: Bytes, start: 
         for part in range(SPELLING_PARTS):
             lexicon.entries[number].spelling[part] = spelling[part]
         _describe(model, lexicon, number, data, start, size)
-    return np.int64(lexicon.slots[slot])
+    return int(lexicon.slots[slot])
 
 
 @step

@@ -78,7 +78,7 @@ def read_window(model: Model, lexicon: Lexicon, window: Window, data: Bytes, end
     unknowns = 0
     for token in range(count):
         window.unknown[unknowns] = token
-        unknowns += not is_entry_of(lexicon, np.uint32(window.entries[token]), window.spellings[token])
+        unknowns += not is_entry_of(lexicon, int(np.uint32(window.entries[token])), window.spellings[token])
         prefetch_lanes(lexicon.costs, window.entries[token] * LANES)
     for index in range(unknowns):
         token = window.unknown[index]

@@ -84,5 +84,5 @@ def _contrast(model: Model, lexicon: Lexicon, start: int, end: int) -> int:
     for position in range(start, end):
         node = model.contrast_trie[node << 8 | lexicon.spelled[position]]
         if node < ROOT:
-            return node
+            return int(node)
     return NO_CONTRAST

@@ -87,7 +87,7 @@ def _seams(data: Bytes, start: int, lower: int, upper: int) -> int:
     """The mask of the letters that no word has there: the C of camelCase, the p of os.path, the f of e3f."""
     letters = lower | upper
     links = between(load_block(data, start), _FULL_STOP, _SEMICOLON)  # . / the digits : ;
-    return lower << 1 & upper | links << 1 & letters & (letters - 1)
+    return int(lower << 1 & upper | links << 1 & letters & (letters - 1))
 
 
 @step

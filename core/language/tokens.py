@@ -38,13 +38,13 @@ _UNSPACED_PIECE_BYTES = 18
 
 @step
 def traits_at(model: Model, data: Bytes, position: int) -> int:
-    return np.int64(model.traits[scalar_at(data, position)[0]])
+    return int(np.int64(model.traits[scalar_at(data, position)[0]]))
 
 
 @step
 def scalar_starts(data: Bytes, start: int, size: int) -> int:
     """The mask of the bytes that start a scalar, among `size` from `start`."""
-    return ~between(load_block(data, start), 0x80, 0xBF) & first_bits(size)
+    return int(~between(load_block(data, start), 0x80, 0xBF) & first_bits(size))
 
 
 @step
