@@ -57,7 +57,8 @@ class Breaks:
 
     @cached_property
     def sentences(self) -> Offsets:
-        found = splitting.find_sentences(Texts.of([self._doc.normalized]), None)
+        is_html = self._doc.recipe.format == "html"
+        found = splitting.find_sentences(Texts.of([self._doc.normalized]), None, is_html=is_html)
         return self._tidy(np.append(found.field(splitting.END), self._block_ends))
 
     @cached_property

@@ -68,7 +68,7 @@ class Cutter:
         raise IngestError(Code.CHUNK_TOO_SMALL, message, offset)
 
     def _best(self, start: int, done: int, stop: int, kinds: Iterable[Offsets]) -> Piece | None:
-        """Fit up to the best kind of break past `done`. A unit that starts there is cut only if it must be."""
+        """Fit to the best kind of break past `done`. A unit that starts there is cut only if it must be."""
         resume = self._breaks.trim_start(done)
         for breaks in kinds:
             following = bisect_right(breaks, resume)

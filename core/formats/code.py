@@ -3,12 +3,17 @@
 import functools
 import importlib
 import re
+import time
+from contextlib import suppress
 
 import tree_sitter
 
 from bytecite.formats.grammars import grammar_of
 from bytecite.formats.nesting import Found, NotParsed, nest, too_many_nodes
 from bytecite.formats.nodes import KINDS, MAX_DEPTH, MAX_NODES, Parsed
+
+MAX_SYNTAX_DEPTH = 10_000
+"""A query counts depth in 16 bits, and past that it slows to a crawl and misses nodes."""
 
 MAX_UNPLACED_TOKENS = 4096
 """Keywords and punctuation in one stretch that fits no rule. A query's time grows with their square."""
@@ -17,6 +22,9 @@ MAX_UNPLACED_TOKENS = 4096
 _READ_BYTES = 4096
 _MAX_PASSES = 32
 _SPARE_READS = 65_536
+
+# Recovery from some kinds of garbage takes quadratic time, in steps that only a clock can see.
+_SPARE_SECONDS, _SECONDS_PER_BYTE = 5.0, 10e-6
 
 _DEFINITIONS = ("function", "class")
 _INDENTATION = re.compile(rb"\n(?:[ \t\f]+|\\\n)*+")
@@ -27,8 +35,11 @@ def parse_code(language: str, text: bytes) -> Parsed:
     # A grammar's stack holds different indentations, and overflowing it ends the process.
     if grammar_of(language).indented and len(set(_INDENTATION.findall(text))) > MAX_DEPTH:
         raise NotParsed("TooDeep", f"Lines are indented in over {MAX_DEPTH} different ways.")
+    if not text.endswith(b"\n"):  # some grammars take a last line without one for an error
+        text += b"\n"
     grammar, query = _load(language)
     root = _parse(grammar, text).root_node
+    _check_depth(root)
     warnings = _syntax_warnings(root) if root.has_error else ()
     captures = tree_sitter.QueryCursor(query).captures(root)
     if sum(len(captures.get(kind, ())) for kind in KINDS) > MAX_NODES:
@@ -44,18 +55,33 @@ def _load(language: str) -> tuple[tree_sitter.Language, tree_sitter.Query]:
 
 
 def _parse(grammar: tree_sitter.Language, text: bytes) -> tree_sitter.Tree:
-    """Parse within a budget of reads, which unlike a deadline gives every machine the same answer."""
+    """Parse within two budgets. That of reads is the tighter, and gives every machine the same answer."""
     reads_left = _SPARE_READS + _MAX_PASSES * len(text) // _READ_BYTES
+    deadline = time.thread_time() + _SPARE_SECONDS
 
     def read(offset: int, _point: tree_sitter.Point) -> bytes:
         nonlocal reads_left
         reads_left -= 1
         return text[offset : offset + _READ_BYTES] if reads_left >= 0 else b""
 
-    tree = tree_sitter.Parser(grammar).parse(read)
-    if reads_left < 0:
-        raise NotParsed("TooHardToParse", f"The parser read the text over {_MAX_PASSES} times.")
-    return tree
+    def gives_up(offset: int, _has_error: bool) -> bool:
+        return time.thread_time() > deadline + offset * _SECONDS_PER_BYTE
+
+    with suppress(ValueError):  # how a parse that was given up ends
+        tree = tree_sitter.Parser(grammar).parse(read, progress_callback=gives_up)
+        if reads_left >= 0:
+            return tree
+    raise NotParsed("TooHardToParse", "The parser used up its budget of work.")
+
+
+def _check_depth(root: tree_sitter.Node) -> None:
+    """Descend only into subtrees that are big enough to reach the limit."""
+    level = [root]
+    for depth_left in range(MAX_SYNTAX_DEPTH, 0, -1):
+        level = [child for node in level if node.descendant_count > depth_left for child in node.children]
+        if not level:
+            return
+    raise NotParsed("TooDeep", f"The syntax tree is over {MAX_SYNTAX_DEPTH:,} levels deep.")
 
 
 def _syntax_warnings(root: tree_sitter.Node) -> tuple[str, ...]:

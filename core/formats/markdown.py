@@ -35,12 +35,20 @@ _FRONT_MATTER = re.compile(
          ) [ \t]*$""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+
+# The parser's time is depth times lines, so a marker behind this many markers and spaces is refused first.
+MAX_MARGIN = 1024
+_MARKER = rb"(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])"
+_DEEP_MARKER = re.compile(rb"\n(?=[-+*>.)\d \t]{%d})(?:[ \t]|%b){%d,}?%b" % ((MAX_MARGIN, _MARKER) * 2))
+
 _CODE_INDENT = re.compile(rb"(?: {0,3}\t| {0,4})\Z")
 _CODE_INDENT_BYTES = 4
 _MARGIN = b" \t\n>"
 
 
 def parse_markdown(text: bytes) -> Parsed:
+    if _DEEP_MARKER.search(b"\n" + text):
+        raise NotParsed("TooDeep", f"A list or a quote starts behind {MAX_MARGIN:,} markers and spaces.")
     try:
         return Parsed(nest(_find(text), text))
     except BaseException as error:

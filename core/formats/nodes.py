@@ -1,6 +1,5 @@
 """The nodes of a parsed document, as values and as the rows that parsers give."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from bytecite.columns.texts import Int32s
@@ -38,8 +37,7 @@ class Parsed(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Node:
+class Node(NamedTuple):
     """A heading, function or the like. `order` is its index in `doc.nodes`, and `parent` is its parent's."""
 
     kind: str

@@ -15,7 +15,7 @@ _SHIFT = 0x40  # ESC and a byte from @ to _ spell the C1 control this far above 
 def escape_end(data: Bytes, start: int) -> int:
     """The end of the sequence that starts at `start`, or of as much of it as is there."""
     control, position = _control_at(data, start)
-    if control == _DCS or control == _SOS or _OSC <= control <= _APC:
+    if control in (_DCS, _SOS) or _OSC <= control <= _APC:
         return _string_end(data, position)
     if control != _CSI and control != _ESCAPE:
         return position
@@ -42,6 +42,6 @@ def _string_end(data: Bytes, position: int) -> int:
     """A control string runs to its terminator. Without one, only the rest of its line is reported."""
     while position < len(data) and data[position] != _LF:
         control, position = _control_at(data, position)
-        if control == _ST or control == _BELL:
+        if control in (_ST, _BELL):
             break
     return position

@@ -8,7 +8,7 @@ from bytecite.columns.rows import Rows
 from bytecite.columns.texts import Bytes, Int32s, Int64s, Texts
 from bytecite.kernels.compiler import kernel, step, subroutine
 from bytecite.kernels.scalars import scalar_at
-from bytecite.kernels.simd import BLOCK, between, equal, first_bits, load_block, lowest_bit
+from bytecite.kernels.simd import BLOCK
 from bytecite.security import (
     END,
     INVISIBLE,
@@ -22,18 +22,15 @@ from bytecite.security import (
 from bytecite.security.escapes import escape_end
 from bytecite.security.invisibles import flag_end, has_a_purpose, has_right_to_left, is_inside_a_run, tags_end
 from bytecite.security.observations import SecurityObservation, observations_from
+from bytecite.security.suspects import next_suspect
 from bytecite.security.traits import (
-    CASELESS_LOOKALIKE,
     DIRECTION_MARK,
     EMBEDDING,
     EMBEDDING_END,
     ESCAPE,
     ISOLATE,
     ISOLATE_END,
-    LATIN,
-    OTHER_SCRIPT,
     ROLE,
-    SCRIPT,
     TAG,
     load_traits,
     traits_at,
@@ -51,9 +48,8 @@ _CLOSED = _NONE = _UNKNOWN = -1
 # The slots of `_Findings.state`. _FIRST is the current document's first row.
 _COUNT, _FIRST, _INNERMOST, _OPEN_ISOLATES, _PARAGRAPH_END, _HAS_RIGHT_TO_LEFT, _SLOTS = range(7)
 
-_TAB, _LF, _CR, _SPACE, _DELETE = b"\t\n\r \x7f"
+_LF = ord("\n")
 _PARAGRAPH_SEPARATOR = ord("\N{PARAGRAPH SEPARATOR}")
-_FIRST_LEAD, _LAST_LEAD = 0xC2, 0xF4
 _BYTES_PER_ROW, _GROWTH = 256, 8
 
 
@@ -85,7 +81,7 @@ def _scan(texts: Texts, traits: Int32s, findings: _Findings, firsts: Int64s) -> 
         data = texts.data[texts.offsets[document] : texts.offsets[document + 1]]
         done = 0
         while True:
-            position = _next_suspect(data, done, traits)
+            position = next_suspect(data, done, traits)
             if position == len(data):
                 break
             if state[_COUNT] == findings.rows.shape[1]:
@@ -97,36 +93,6 @@ def _scan(texts: Texts, traits: Int32s, findings: _Findings, firsts: Int64s) -> 
         _drop_closed(findings)
         firsts[document + 1] = state[_COUNT]
     return True
-
-
-@step
-def _next_suspect(data: Bytes, start: int, traits: Int32s) -> int:
-    """The next control, or the next letter beyond ASCII whose neighbour in a word is of another script."""
-    for at in range(start, len(data), BLOCK):
-        block = load_block(data, at)
-        controls = between(block, 0, _SPACE - 1) & ~between(block, _TAB, _CR) | equal(block, _DELETE)
-        pending = (controls | between(block, _FIRST_LEAD, _LAST_LEAD)) & first_bits(len(data) - at)
-        while pending:
-            position = at + lowest_bit(pending)
-            pending &= pending - 1
-            scalar, width = scalar_at(data, position)
-            if traits[scalar] & ROLE:
-                return position
-            script = traits[scalar] & SCRIPT
-            if script and _changes_script(data, position, width, script, traits):
-                return position
-    return len(data)
-
-
-@step
-def _changes_script(data: Bytes, position: int, width: int, script: int, traits: Int32s) -> bool:
-    # A neighbour before it that is not ASCII has had its own turn.
-    before = traits[data[position - 1]] & SCRIPT if position and data[position - 1] < 0x80 else 0
-    after = traits_at(data, position + width, traits) & SCRIPT
-    if script == CASELESS_LOOKALIKE:
-        return bool(before == LATIN and after == LATIN)
-    is_apart = (before != 0) & (before != script) | (after != 0) & (after != script)
-    return bool(is_apart & ((script >= OTHER_SCRIPT) | (after >= OTHER_SCRIPT)))
 
 
 @step
@@ -168,7 +134,7 @@ def _nest(data: Bytes, start: int, end: int, traits: Int32s, findings: _Findings
     role = traits_at(data, start, traits) & ROLE
     if start > state[_PARAGRAPH_END]:
         state[_INNERMOST], state[_OPEN_ISOLATES], state[_PARAGRAPH_END] = _NONE, 0, _paragraph_end(data, end)
-    if role == EMBEDDING or role == ISOLATE:
+    if role in (EMBEDDING, ISOLATE):
         rows[_OUTER, state[_COUNT]], state[_INNERMOST] = state[_INNERMOST], state[_COUNT]
         state[_OPEN_ISOLATES] += role == ISOLATE
         _add(findings, UNCLOSED_BIDI, start, end)
@@ -191,7 +157,7 @@ def _nest(data: Bytes, start: int, end: int, traits: Int32s, findings: _Findings
 def _paragraph_end(data: Bytes, position: int) -> int:
     while position < len(data):
         scalar, width = scalar_at(data, position)
-        if scalar == _LF or scalar == _PARAGRAPH_SEPARATOR:
+        if scalar in (_LF, _PARAGRAPH_SEPARATOR):
             break
         position += width
     return position

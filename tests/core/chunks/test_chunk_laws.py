@@ -72,7 +72,7 @@ def assert_placed_and_fitting(doc, chunks, name, max_tokens):
         assert chunk.tokens == size(name, chunk.text) <= max_tokens
     gaps = zip(
         [0] + [chunk.normalized.end for chunk in chunks], [*(c.normalized.start for c in chunks), None]
-    )  # noqa: B905
+    )
     assert not any(regex.search(r"\P{White_Space}", slice_of(doc, gap)) for gap in gaps)
 
 

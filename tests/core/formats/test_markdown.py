@@ -134,12 +134,18 @@ def test_any_text_gives_nested_nodes_in_order_that_start_at_their_markers():
                 assert node.parent < node.order and outer.start <= start and end <= outer.end
 
 
+@pytest.mark.timeout(120)
 def test_nesting_past_the_limit_keeps_the_text_and_warns():
     assert len(ingest(">" * MAX_DEPTH).nodes) == MAX_DEPTH
-    for text in (">" * (MAX_DEPTH + 1), "- " * 100_000 + "x"):
+    for text in (">" * (MAX_DEPTH + 1), "- " * 100_000 + "x", ">" * 900_000 + "lazy\n" * 900_000):
         doc = ingest(text)
         assert (doc.text, len(doc.blocks), list(doc.nodes)) == (text, 1, [])
         assert doc.warnings[0].startswith("TooDeep")
+
+
+def test_a_long_rule_or_indentation_is_not_nesting():
+    doc = ingest("Title\n" + "-" * 5000 + "\n" + " " * 5000 + "code")
+    assert [node.kind for node in doc.nodes] == ["heading", "code"]
 
 
 def test_too_many_nodes_warn(monkeypatch):
