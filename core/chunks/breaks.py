@@ -3,8 +3,10 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bytecite.chunks.edges import Edges
 from bytecite.columns.texts import Int32s, Texts
@@ -19,14 +21,19 @@ Offsets = Sequence[int]
 _KEPT_WHOLE = np.isin(nodes.KINDS, ("code", "table", "front_matter", "function"))
 
 
+def as_offsets(array: NDArray[Any]) -> Offsets:
+    """A view that indexes and bisects as Python integers."""
+    return array.data
+
+
 class Breaks:
     def __init__(self, doc: TextDocument, section_ends: list[int]) -> None:
         self._doc = doc
         self._block_ends = np.append(doc.block_rows[BLOCK_END], np.array(section_ends, np.int32))
         self._edges = Edges(doc.normalized)
         self._starts, self._ends = self._edges.words()
-        self.word_starts: Offsets = self._starts.data
-        self.words: Offsets = self._ends.data
+        self.word_starts = as_offsets(self._starts)
+        self.words = as_offsets(self._ends)
 
     def kinds(self, cutting_words: bool = True) -> Iterator[Offsets]:
         """The kinds of break, from the best to the worst."""
@@ -63,7 +70,7 @@ class Breaks:
 
     @cached_property
     def clusters(self) -> Offsets:
-        return self._edges.clusters().data
+        return as_offsets(self._edges.clusters())
 
     @cached_property
     def _passages(self) -> Offsets | None:
@@ -76,7 +83,7 @@ class Breaks:
         enclosing = kept[nodes.START].searchsorted(ends) - np.sort(kept[nodes.END]).searchsorted(
             ends, "right"
         )
-        return ends[enclosing == 0].data
+        return as_offsets(ends[enclosing == 0])
 
     @cached_property
     def _lines(self) -> Offsets:
@@ -84,7 +91,7 @@ class Breaks:
 
     @cached_property
     def _scalars(self) -> Offsets:
-        return self._edges.scalars().data
+        return as_offsets(self._edges.scalars())
 
     def _tidy(self, ends: Int32s) -> Offsets:
         """`trim_end` for each of `ends`, less repeats and those inside a cluster."""
@@ -92,4 +99,4 @@ class Breaks:
         ends = np.minimum(ends, self._ends[self._starts.searchsorted(ends) - 1])
         is_kept = self._edges.are_between_clusters(ends)
         is_kept[1:] &= ends[1:] != ends[:-1]
-        return ends[is_kept].data
+        return as_offsets(ends[is_kept])

@@ -59,25 +59,22 @@ def load_tokenizer(name: str) -> Any:
     """
     if name == CHARACTERS:
         return None
-    path = Path(name, "tokenizer.json") if Path(name).is_dir() else Path(name)
-    if name.startswith(_TIKTOKEN):
-        load, argument = import_extra("tiktoken", "tokenizers").get_encoding, name.removeprefix(_TIKTOKEN)
-    elif path.is_file() or path.suffix.lower() == ".json":
-        load, argument = _from_file, str(path)
-    else:
-        load, argument = import_extra("tokenizers", "tokenizers").Tokenizer.from_pretrained, name
+    library = import_extra("tiktoken" if name.startswith(_TIKTOKEN) else "tokenizers", "tokenizers")
     try:
-        return load(argument)
-    except ImportError:
-        raise
+        return _load(library, name)
     except Exception as error:  # tokenizers raises this very class
         cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
     advice = "Give the path of a tokenizer.json, a Hugging Face name or tiktoken:NAME."
     raise ValueError(f"The tokenizer {name} could not be loaded: {cause}. {advice}")
 
 
-def _from_file(path: str) -> Any:
-    return import_extra("tokenizers", "tokenizers").Tokenizer.from_str(Path(path).read_text("utf-8-sig"))
+def _load(library: Any, name: str) -> Any:
+    if name.startswith(_TIKTOKEN):
+        return library.get_encoding(name.removeprefix(_TIKTOKEN))
+    path = Path(name, "tokenizer.json") if Path(name).is_dir() else Path(name)
+    if path.is_file() or path.suffix.lower() == ".json":
+        return library.Tokenizer.from_str(path.read_text("utf-8-sig"))
+    return library.Tokenizer.from_pretrained(name)
 
 
 def _is_whole(number: Any) -> bool:

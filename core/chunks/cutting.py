@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bytecite.chunks.breaks import Breaks, Offsets
+from bytecite.chunks.breaks import Breaks, Offsets, as_offsets
 from bytecite.chunks.chunker import Chunker
 from bytecite.chunks.encoders import Characters
 from bytecite.chunks.fitting import SEAM_TOKENS, Fitter
@@ -128,4 +128,4 @@ class Cutter:
 
 
 def _negated(offsets: Offsets) -> Offsets:
-    return np.negative(np.asarray(offsets)[::-1]).data
+    return as_offsets(-np.asarray(offsets)[::-1])

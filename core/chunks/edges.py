@@ -7,7 +7,7 @@ from bytecite.boundary.clusters import find_clusters
 from bytecite.boundary.unicode_tables import WHITE_SPACE, unicode_tables
 from bytecite.columns.texts import Bytes, Int32s, Int64s, Texts
 from bytecite.kernels.compiler import kernel
-from bytecite.kernels.scalars import is_continuation, scalar_at
+from bytecite.kernels.scalars import scalar_at
 
 
 class Edges:
@@ -16,7 +16,7 @@ class Edges:
         self._data, self._bitmap = texts.data, find_clusters(texts).edges
 
     def scalars(self) -> Int64s:
-        return np.append(np.flatnonzero(~is_continuation(self._data)), len(self._data))
+        return np.append(np.flatnonzero(self._data & 0xC0 != 0x80), len(self._data))
 
     def clusters(self) -> Int64s:
         return np.flatnonzero(np.unpackbits(self._bitmap.view(np.uint8), None, len(self._data) + 1, "little"))

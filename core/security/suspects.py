@@ -25,7 +25,7 @@ def next_suspect(data: Bytes, start: int, traits: Int32s) -> int:
         leads = between(block, _FIRST_LEAD, _LAST_LEAD)
         pending = (controls | (leads & ~_plain_leads(block) if leads else 0)) & first_bits(len(data) - at)
         while pending:
-            position = at + lowest_bit(pending)
+            position: int = at + lowest_bit(pending)
             pending &= pending - 1
             scalar, width = scalar_at(data, position)
             if traits[scalar] & ROLE:

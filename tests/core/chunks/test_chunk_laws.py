@@ -70,9 +70,8 @@ def assert_placed_and_fitting(doc, chunks, name, max_tokens):
         assert chunk.text == doc.normalized_slice(chunk.normalized)
         assert chunk.original_cover == doc.original_cover_for(chunk.normalized)
         assert chunk.tokens == size(name, chunk.text) <= max_tokens
-    gaps = zip(
-        [0] + [chunk.normalized.end for chunk in chunks], [*(c.normalized.start for c in chunks), None]
-    )
+    ends, starts = [chunk.normalized.end for chunk in chunks], [chunk.normalized.start for chunk in chunks]
+    gaps = zip([0, *ends], [*starts, None], strict=True)
     assert not any(regex.search(r"\P{White_Space}", slice_of(doc, gap)) for gap in gaps)
 
 
