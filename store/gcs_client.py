@@ -21,6 +21,7 @@ RETRY = DEFAULT_RETRY.with_delay(initial=0.1, maximum=16)
 """The library's policy, which gives up after two minutes, with shorter waits. Every call is idempotent."""
 
 _SCHEME = "gs://"
+_LEAST_FETCH_BYTES = 64 << 10
 _LISTED_FIELDS = "items(name,size,generation,contentEncoding),nextPageToken"
 _FAILURES = (
     GoogleAPIError,
@@ -48,11 +49,12 @@ class StoredObject(NamedTuple):
 
 
 class ObjectReader(io.RawIOBase):
-    """The stored bytes of an object. Each read is one request, for exactly its range."""
+    """The stored bytes of an object. Small reads that lie together, as Parquet's do, share one request."""
 
     def __init__(self, stored: StoredObject) -> None:
         self._stored = stored
         self._position = 0
+        self._fetched_at, self._fetched = 0, b""
 
     def readable(self) -> bool:
         return True
@@ -65,18 +67,26 @@ class ObjectReader(io.RawIOBase):
         return self._position
 
     def read(self, size: int = -1) -> bytes:
-        url, stored_bytes, generation, _ = self._stored
         start = self._position
-        end = stored_bytes if size < 0 else min(start + size, stored_bytes)
+        end = self._stored.size if size < 0 else min(start + size, self._stored.size)
         if start >= end:
             return b""
+        if not self._fetched_at <= start < end <= self._fetched_at + len(self._fetched):
+            self._fetch(start, min(max(end, start + _LEAST_FETCH_BYTES), self._stored.size))
+        self._position = end
+        data = self._fetched[start - self._fetched_at : end - self._fetched_at]
+        if len(self._fetched) > _LEAST_FETCH_BYTES:  # it was all asked for, and a reader can stay open long
+            self._fetched = b""
+        return data
+
+    def _fetch(self, start: int, end: int) -> None:
+        url, size, generation, _ = self._stored
         # The library compares checksums only for a download that has no range.
-        bounds = {} if end - start == stored_bytes else {"start": start, "end": end - 1}
+        bounds = {} if end - start == size else {"start": start, "end": end - 1}
         data = download(url, generation, **bounds)
         if len(data) != end - start:
             raise OSError(errno.ESTALE, "The object changed while it was being read", url)
-        self._position = end
-        return data
+        self._fetched_at, self._fetched = start, data
 
 
 @contextmanager

@@ -122,8 +122,16 @@ def test_reading_one_row_group_fetches_little_else(bucket, gcs):
     assert sum(request["size"] for request in gcs.requests()) < len(file.getvalue()) / 10
 
 
+def test_a_small_part_is_one_download_however_many_columns_it_has(bucket, gcs):
+    table = pa.table({f"column {number}": [number] * 10 for number in range(20)})
+    pq.write_table(table, file := io.BytesIO(), row_group_size=2)
+    bucket.write("part", file.getvalue())
+    assert pq.ParquetFile(bucket.open("part"), pre_buffer=False).read(use_threads=False) == table
+    assert sum("/download/" in request["line"] for request in gcs.requests()) == 1
+
+
 def test_a_part_deleted_under_its_reader_is_file_not_found(bucket):
-    pq.write_table(pa.table({"data": [1]}), file := io.BytesIO())
+    pq.write_table(pa.table({"data": [random.Random(1).randbytes(200_000)]}), file := io.BytesIO())
     bucket.write("part", file.getvalue())
     part = pq.ParquetFile(bucket.open("part"))
     bucket.delete("part")
