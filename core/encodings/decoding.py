@@ -16,8 +16,6 @@ from bytecite.maps.builder import Mapped
 from bytecite.maps.chain import Chain
 from bytecite.recipe import UTF8
 
-__all__ = ["declared_encoding", "decode_as"]
-
 _ERROR_MARK = "\ufffd"
 _LONGEST_BOM = 4
 _NUL = re.compile(b"\0")
