@@ -4,8 +4,7 @@ import re
 import pytest
 
 from benchmarks.sentences_pages import wrong_spans
-from bytecite import IngestError, TextSpan, segment
-from bytecite.cleaning.cleaned_text import clean_text
+from bytecite import IngestError, TextSpan, clean_text, segment
 from tests import hostile
 
 EXAMPLE = "<p>Hello world! This is a test sentence.</p>"

@@ -1,7 +1,7 @@
 import pytest
 
 import bytecite
-from bytecite.cleaning.cleaned_text import clean_text
+from bytecite import clean_text
 
 REPAIRS = {
     "tags and references": ("<p>A <b>bold</b> &amp; plain one.</p>", "A bold & plain one."),
