@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 DEFAULT_GROUP = "bytecite"
 
-_FORMS = "nats://HOST:PORT/STREAM, kafka://HOST:PORT/TOPIC or pubsub://PROJECT/SUBSCRIPTION"
+FORMS = "nats://HOST:PORT/STREAM, kafka://HOST:PORT/TOPIC or pubsub://PROJECT/SUBSCRIPTION"
 _URL = re.compile(
     r"(?P<scheme>nats|kafka|pubsub)://(?:(?P<login>.*)@)?(?P<servers>[^/]+)/(?P<name>[^/?#]+)/?", re.I
 )
@@ -32,7 +32,7 @@ class Address:
         """Read a bus URL. No error repeats the URL, which may hold a password."""
         match = _URL.fullmatch(url.strip())
         if not match:
-            raise ValueError(f"A bus is written as {_FORMS}.")
+            raise ValueError(f"A bus is written as {FORMS}.")
         scheme, name = match["scheme"].lower(), unquote(match["name"])
         if not _NAMES[scheme].fullmatch(name):
             raise ValueError(f"The name at the end of the URL has a character that {scheme} does not allow.")

@@ -5,6 +5,7 @@ import threading
 import time
 import uuid
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
@@ -54,19 +55,19 @@ class Consumer:
     """Numbers deliveries from 1, and holds each until `acknowledge` reaches its number.
 
     Making one connects, or raises `BusError`. From then on only its own thread talks to the bus,
-    and it fetches nothing before the first `take`.
+    and it fetches from the first `take` until it is idle or `is_asked_to_stop` says so.
     """
 
     def __init__(self, membership: Membership) -> None:
         self.id = uuid.uuid4().hex
         self.lag = Lag()
+        self.is_asked_to_stop: Callable[[], bool] = lambda: False
         self._until_idle = membership.until_idle or math.inf
         self._link = Link(membership)
         self._changed = threading.Condition()
         self._held: deque[_Delivery] = deque()
         self._delivered = self._stored = 0
-        self._is_wanted = self._is_stopping = self._is_closing = False
-        self._has_stopped = False
+        self._is_wanted = self._has_stopped = self._is_closing = False
         self._failure: Exception | None = None
         self._busy_at = time.monotonic()
         self._counted_at = -math.inf
@@ -107,10 +108,6 @@ class Consumer:
         """Whether it has stopped fetching, and all that it fetched is stored."""
         return self._has_stopped and not self._failure and self.is_stored(self._delivered)
 
-    def stop(self) -> None:
-        """Fetch no more. It takes no lock, so a signal handler may call it."""
-        self._is_stopping = True
-
     def close(self) -> None:
         """Send the last acknowledgements, give back what was not stored, and disconnect."""
         with self._changed:
@@ -134,7 +131,7 @@ class Consumer:
             self._announce_stop()
 
     def _step(self) -> None:
-        if self._is_stopping and not self._has_stopped:
+        if not self._has_stopped and self.is_asked_to_stop():
             self._announce_stop()
         if self._held or not self._is_wanted or self._link.bus is None:
             self._busy_at = time.monotonic()
@@ -184,7 +181,7 @@ class Consumer:
             self._busy_at = time.monotonic()
         overtime = time.monotonic() - self._busy_at - self._until_idle
         if overtime >= 0 and (overtime >= _STRAGGLER_SECONDS or not bus.backlog()):
-            self.stop()
+            self._announce_stop()
 
     def _send_acknowledgements(self, bus: Bus) -> None:
         with self._changed:
