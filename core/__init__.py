@@ -10,6 +10,11 @@ from bytecite.spans import NormalizedSpan, SourceSpan
 
 if TYPE_CHECKING:
     from bytecite.batch import DocumentBatch, ingest, ingest_many
+    from bytecite.chunks.values import Chunk, Token
+    from bytecite.citations.anchoring import Reanchoring
+    from bytecite.citations.citation import Citation, Passage, QuoteMatch, TextQuote
+    from bytecite.citations.source_side import SourcePosition
+    from bytecite.cleaning.cleaned_text import CleanedText, clean_text
     from bytecite.document import Place, TextDocument
     from bytecite.formats.nodes import Node
     from bytecite.language.detection import detect_languages
@@ -17,10 +22,14 @@ if TYPE_CHECKING:
     from bytecite.layout import TextBlock, TextLine
     from bytecite.maps.offset_map import OffsetMap, Segment
     from bytecite.recipe import Recipe
+    from bytecite.security.observations import SecurityObservation
     from bytecite.sentences.segmentation import segment
     from bytecite.sentences.text_span import TextSpan
 
 __all__ = [
+    "Chunk",
+    "Citation",
+    "CleanedText",
     "DocumentBatch",
     "IngestError",
     "LanguageLabel",
@@ -29,15 +38,23 @@ __all__ = [
     "Node",
     "NormalizedSpan",
     "OffsetMap",
+    "Passage",
     "Place",
+    "QuoteMatch",
+    "Reanchoring",
     "Recipe",
+    "SecurityObservation",
     "Segment",
+    "SourcePosition",
     "SourceSpan",
     "TextBlock",
     "TextDocument",
     "TextIngestPolicy",
     "TextLine",
+    "TextQuote",
     "TextSpan",
+    "Token",
+    "clean_text",
     "detect_languages",
     "ingest",
     "ingest_many",
@@ -47,6 +64,11 @@ __all__ = [
 # These load numpy or numba, so each waits for its first use.
 _LAZY = {
     "batch": ("DocumentBatch", "ingest", "ingest_many"),
+    "chunks.values": ("Chunk", "Token"),
+    "citations.anchoring": ("Reanchoring",),
+    "citations.citation": ("Citation", "Passage", "QuoteMatch", "TextQuote"),
+    "citations.source_side": ("SourcePosition",),
+    "cleaning.cleaned_text": ("CleanedText", "clean_text"),
     "document": ("Place", "TextDocument"),
     "formats.nodes": ("Node",),
     "language.detection": ("detect_languages",),
@@ -54,6 +76,7 @@ _LAZY = {
     "layout": ("TextBlock", "TextLine"),
     "maps.offset_map": ("OffsetMap", "Segment"),
     "recipe": ("Recipe",),
+    "security.observations": ("SecurityObservation",),
     "sentences.segmentation": ("segment",),
     "sentences.text_span": ("TextSpan",),
 }

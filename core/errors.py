@@ -25,6 +25,8 @@ class Code(StrEnum):
     INVALID_ENCODING = "InvalidEncoding"
     ENCODING_CONFLICT = "EncodingConflict"
 
+    CHUNK_TOO_SMALL = "ChunkTooSmall"
+
     UNREADABLE = "Unreadable"
     INVALID_COMPRESSION = "InvalidCompression"
     INVALID_RECORD = "InvalidRecord"

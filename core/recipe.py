@@ -4,7 +4,6 @@ import functools
 import importlib
 import json
 from dataclasses import asdict, dataclass
-from pathlib import PurePosixPath
 
 from bytecite.errors import Code, IngestError
 from bytecite.identity import canonical_json, id_of
@@ -35,7 +34,7 @@ _FORMAT_OF_EXTENSION = {extension: name for name, known in _EXTENSIONS.items() f
 
 def format_of(name: str) -> str:
     """The format that a file name's extension stands for, in any letter case."""
-    return _FORMAT_OF_EXTENSION.get(PurePosixPath(name).suffix.lower(), "text")
+    return _FORMAT_OF_EXTENSION.get(name[name.rfind(".") :].lower(), "text")
 
 
 def check_format(name: str) -> str:

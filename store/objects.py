@@ -18,7 +18,7 @@ class Objects(Protocol):
         """Open for ranged reads. Only the ranges that are read are fetched."""
 
     def write(self, key: str, data: bytes | pa.Buffer, *, durable: bool = True) -> None:
-        """Write a key of the caller's own. If `durable`, it survives a power cut once this returns."""
+        """Write a key of the caller's own. If `durable`, it survives a power cut once `flush` follows."""
 
     def create(self, key: str, data: bytes, scratch: str) -> bool:
         """Write atomically and durably, unless the key exists. `scratch` is a folder of the caller's own.
@@ -41,7 +41,7 @@ class Objects(Protocol):
         """The names of the folders directly in `folder`."""
 
     def flush(self, folder: str) -> None:
-        """Make the moves into and deletions from `folder` durable."""
+        """Make the writes, moves and deletions in `folder` durable."""
 
     def hold(self, folder: str) -> AbstractContextManager[None]:
         """Mark `folder` as in use until the context ends or the process dies. Many may hold it at once."""

@@ -5,6 +5,8 @@ import pytest
 
 from tests.needs import missing
 
+pytest_plugins = ["tests.gcs_emulator"]
+
 
 @pytest.fixture(scope="session")
 def data_folder():

@@ -81,6 +81,18 @@ def cluster_around(edges: Int64s, position: int) -> tuple[int, int]:
 
 
 @kernel
+def widen_spans(edges: Int64s, offsets: Int64s, starts: Int32s, ends: Int32s, firsts: Int64s) -> Int32s:
+    """Each document's nonempty spans, widened to whole clusters."""
+    widened = np.empty((2, len(starts)), np.int32)
+    for document in range(len(firsts) - 1):
+        base = offsets[document]
+        for span in range(firsts[document], firsts[document + 1]):
+            widened[0, span] = cluster_around(edges, base + starts[span])[0] - base
+            widened[1, span] = cluster_around(edges, base + ends[span] - 1)[1] - base
+    return widened
+
+
+@kernel
 def _scan(texts: Texts, tables: UnicodeTables) -> tuple[Int64s, Int64s, Int32s, int, bool]:
     words = len(texts.data) // BLOCK + 1
     edges, suspects, scalars = np.zeros(words, np.int64), np.empty(words, np.int64), np.empty(words, np.int64)

@@ -89,7 +89,7 @@ def _malformed(data: bytes, is_html: bool) -> IngestError:
             return IngestError(Code.UNSUPPORTED_BOM, f"{name} byte-order mark. {_DECLARED_ADVICE}", 0)
     advice = "If it is text in another encoding, run again with --encoding LABEL."
     if is_html:
-        from bytecite.encodings.decoding import declared_encoding
+        from bytecite.encodings.declarations import declared_encoding
 
         if (declared := declared_encoding(data, is_html)) not in (None, UTF8):
             advice = f"The page declares {declared}. {_DECLARED_ADVICE}"

@@ -4,7 +4,10 @@ import functools
 import re
 from bisect import bisect_right
 
+import numpy as np
+
 from bytecite.boundary.grapheme_rules import AT_START, CLASS_MASK, JOINS, Kind
+from bytecite.columns.texts import Int32s
 
 _FLAG_HALF_BYTES = 4
 _FLAG_RUN = re.compile(rb"(?:\xf0\x9f\x87[\xa6-\xbf])++")
@@ -32,6 +35,15 @@ class Graphemes:
         while not self.is_edge(end):
             end += len(self._scalar(end).encode())
         return start, end
+
+    def widen_all(self, starts: Int32s, ends: Int32s) -> tuple[Int32s, Int32s]:
+        """`widen` for arrays of nonempty ranges. Only those with an end outside ASCII need a look."""
+        text = np.frombuffer(self._text, np.uint8)
+        around = text[starts - 1] | text[starts] | text[ends - 1] | text[np.minimum(ends, len(text) - 1)]
+        starts, ends = starts.copy(), ends.copy()
+        for span in np.flatnonzero(around >= 0x80).tolist():
+            starts[span], ends[span] = self.widen(starts.item(span), ends.item(span))
+        return starts, ends
 
     def is_edge(self, offset: int) -> bool:
         text = self._text

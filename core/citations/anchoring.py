@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from bytecite.citations.citation import Citation, Passage, TextQuote, invalid, mismatch
+from bytecite.errors import IngestError
 from bytecite.spans import NormalizedSpan
 
 if TYPE_CHECKING:
@@ -51,9 +52,10 @@ def check_identity(document: "TextDocument", source_sha256: str, recipe_id: str)
 def resolve(document: "TextDocument", citation: Citation) -> Passage:
     check_identity(document, citation.source_sha256, citation.recipe_id)
     span = citation.normalized
-    text = document.normalized_slice(span)
-    citation.check_quote(text)
-    return Passage(text, span, document.original_cover_for(span))
+    passage = citation.passage(document.normalized_slice(span), document.original_cover_for(span))
+    if isinstance(passage, IngestError):
+        raise passage
+    return passage
 
 
 def reanchor(document: "TextDocument", citation: Citation) -> Reanchoring:

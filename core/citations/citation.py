@@ -86,10 +86,11 @@ class Citation:
                 )
         raise invalid("A citation is a JSON object with source_sha256, recipe_id and normalized, a pair.")
 
-    def check_quote(self, text: str) -> None:
-        """Raise `CitationMismatch` if the span holds other text than the citation says."""
+    def passage(self, text: str, cover: SourceSpan) -> Passage | IngestError:
+        """The passage with the text that is at the span, or an error if the citation quotes other text."""
         if self.quote and self.quote.exact != text:
-            raise mismatch("The text at the citation's span is not its quote.")
+            return mismatch("The text at the citation's span is not its quote.")
+        return Passage(text, self.normalized, cover)
 
 
 def parsed_json(value: Any) -> Any:

@@ -97,8 +97,11 @@ def rows_from_arrow(array: pa.Array | pa.ChunkedArray) -> Rows:
 
 def labels_to_arrow(labels: Sequence[str], choices: NDArray[Any]) -> pa.Array:
     """The string column whose row `i` is `labels[choices[i]]`."""
-    names = texts_to_arrow(Texts.of([label.encode() for label in labels]), pa.string())
-    return names.take(numbers_to_arrow(choices))
+    return strings(labels).take(numbers_to_arrow(choices))
+
+
+def strings(values: Sequence[str]) -> pa.Array:
+    return texts_to_arrow(Texts.of([value.encode() for value in values]), pa.string())
 
 
 def repeated(label: str, count: int) -> pa.Array:
@@ -107,5 +110,6 @@ def repeated(label: str, count: int) -> pa.Array:
 
 def labels_from_arrow(array: pa.Array | pa.ChunkedArray) -> tuple[list[Any], NDArray[np.int32]]:
     """The distinct values of a column, None among them, and which one each row holds."""
-    encoded = one_array(array).dictionary_encode(null_encoding="encode")
+    array = one_array(array)
+    encoded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode(null_encoding="encode")
     return encoded.dictionary.to_pylist(), numbers_from_arrow(encoded.indices)

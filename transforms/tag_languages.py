@@ -1,0 +1,114 @@
+"""The fourth stage."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
+
+import apache_beam as beam
+import pyarrow as pa
+from apache_beam.pvalue import PCollection
+
+from bytecite.columns.arrow import (
+    labels_from_arrow,
+    labels_to_arrow,
+    lists_to_arrow,
+    repeated,
+    texts_from_arrow,
+)
+from bytecite.document import TextDocument
+from bytecite.language.detector import CONFIDENCE, END, LABEL, START, Detector
+from bytecite.language.observations import LanguageObservation
+from bytecite.schemas.batches import OBSERVATION_LIST, definitions, require, with_columns
+from bytecite.schemas.findings import languages_method, observations_from_arrow, observations_to_arrow
+from bytecite.transforms.stage import Batch, StageFn, count
+from bytecite.transforms.to_documents import documents_by_row
+
+
+class LanguageDetector(Protocol):
+    """A user's detector. It must pickle, and `method_release` must change when its answers can."""
+
+    method_release: str
+
+    def __call__(self, document: TextDocument, /) -> Iterable[LanguageObservation]: ...
+
+
+class TagLanguages(beam.PTransform):
+    """Labels ranges of each text with their language, and `und` where it cannot tell.
+
+    Takes STRUCTURED batches and gives TAGGED ones. `candidates` narrows the built-in detector. The
+    observations of `detectors`, and those that documents already have, are kept beside its own. A detector
+    that fails on a document adds nothing to it and is counted; no row is ever rejected here.
+    """
+
+    def __init__(
+        self, candidates: Sequence[str] | None = None, detectors: Sequence[LanguageDetector] = ()
+    ) -> None:
+        super().__init__()
+        self._fn = TagLanguagesFn(candidates, detectors)
+
+    def expand(self, batches: PCollection[Batch]) -> PCollection[Batch]:
+        return batches | beam.ParDo(self._fn)
+
+
+class TagLanguagesFn(StageFn):
+    needs = "text"
+
+    def __init__(
+        self, candidates: Sequence[str] | None = None, detectors: Sequence[LanguageDetector] = ()
+    ) -> None:
+        self._detector, self._others = Detector(candidates), list(detectors)
+        self._definitions = [
+            self._detector.definition,
+            *({"detector": other.method_release} for other in detectors),
+        ]
+
+    def apply(self, batch: Batch) -> Iterator[Batch]:
+        observations = self._detect(batch)
+        if self._others or "observations" in batch.schema.names:
+            observations = observations_to_arrow(
+                self._beside_others(batch, observations_from_arrow(observations))
+            )
+        yield with_columns(batch, {"observations": observations, "languages_method": self._methods(batch)})
+
+    def _detect(self, batch: Batch) -> pa.Array:
+        found = self._detector.detect(texts_from_arrow(batch["text"]))
+        labels = labels_to_arrow(self._detector.labels, found.field(LABEL))
+        release = repeated(self._detector.method_release, len(labels))
+        members = [found.field(START), found.field(END), labels, found.field(CONFIDENCE), release]
+        return lists_to_arrow(members, found.firsts, OBSERVATION_LIST)
+
+    def _beside_others(
+        self, batch: Batch, ours: list[list[LanguageObservation]]
+    ) -> list[list[LanguageObservation]]:
+        require(batch, "lines", "TagLanguages, with other detectors,")
+        run_again = {definition["detector"] for definition in self._definitions}
+        for row, document in documents_by_row(batch):
+            ours[row] += [old for old in document.observations if old.method_release not in run_again]
+            for detector in self._others:
+                ours[row] += _observe(detector, document)
+        return ours
+
+    def _methods(self, batch: Batch) -> pa.Array:
+        has_earlier = "languages_method" in batch.schema.names
+        earlier, picks = labels_from_arrow(
+            batch["languages_method"] if has_earlier else repeated("{}", len(batch))
+        )
+        kept = (json.loads(method).get("detectors", []) for method in earlier)
+        return definitions([languages_method([*detectors, *self._definitions]) for detectors in kept], picks)
+
+
+def _observe(detector: LanguageDetector, document: TextDocument) -> list[LanguageObservation]:
+    try:
+        observations = list(detector(document))
+        for observation in observations:
+            document.check_span(observation.normalized)
+            observation.validate()
+    except Exception as error:  # its message may hold content, so only its type is told
+        count("detector_failures", 1)
+        failure = getattr(error, "code", type(error).__name__)
+        logging.getLogger("bytecite").warning(
+            "%s failed on %r: %s", detector.method_release, document, failure
+        )
+        return []
+    return observations
