@@ -68,7 +68,7 @@ def recipes_for(format: str, encodings: list[str], clean: bool) -> tuple[list[Re
 
 def decoded_columns(sources: Texts, decoded: "Decoded") -> Columns:
     unhashed = [row for row, error in decoded.errors.items() if error.code in _NOT_HASHED]
-    counts = {
+    counts: dict[str, NDArray[Any]] = {
         "original_bytes": sources.sizes,
         "decoded_bytes": decoded.chain.texts.sizes,
         "had_utf8_bom": decoded.had_utf8_bom,

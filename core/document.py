@@ -24,10 +24,9 @@ from bytecite.recipe import Recipe, derivation_template
 from bytecite.spans import NormalizedSpan, SourceSpan
 
 if TYPE_CHECKING:
-    from bytecite.chunks.chunking import Chunk
-    from bytecite.chunks.tokens import Token
+    from bytecite.chunks.values import Chunk, Token
     from bytecite.citations.quotes import QuoteFinder
-    from bytecite.security.scan import SecurityObservation
+    from bytecite.security.observations import SecurityObservation
 
 
 class Place(NamedTuple):
@@ -262,7 +261,7 @@ class TextDocument:
 
         return security_observations_of(self)
 
-    def chunks(self, tokenizer: Any, max_tokens: int | None = None, overlap: int = 0) -> "list[Chunk]":
+    def chunks(self, tokenizer: Any = None, max_tokens: int | None = None, overlap: int = 0) -> "list[Chunk]":
         """Cut the text into pieces of at most `max_tokens`, special tokens included."""
         from bytecite.chunks.chunking import chunks_of
 

@@ -31,7 +31,7 @@ class TextIngestPolicy:
     @classmethod
     def large(cls, **bounds: Any) -> "TextIngestPolicy":
         """A policy with 32 times the ceilings: 256 MiB, 32 million lines and 8 million blocks."""
-        ceilings = {name: ceiling * _LARGE_FACTOR for name, ceiling in _CEILINGS.items()}
+        ceilings: dict[str, Any] = {name: ceiling * _LARGE_FACTOR for name, ceiling in _CEILINGS.items()}
         return cls(**ceilings | bounds, is_large=True)
 
     def validate(self) -> None:

@@ -53,7 +53,7 @@ def decode(sources: Texts, policy: TextIngestPolicy, encoding: str, is_html: boo
             findings[np.array(encodings) != UTF8] &= ~np.uint8(HAS_BOM)
         errors = _reject(chain, findings, policy, is_html, errors)
         chain = _drop_boms(chain, findings, errors)
-    return Decoded(chain, sha256(sources), findings & HAS_BOM, encodings, errors)
+    return Decoded(chain, sha256(sources), findings & np.uint8(HAS_BOM), encodings, errors)
 
 
 def _reject(chain: Chain, findings: Bytes, policy: TextIngestPolicy, is_html: bool, errors: Errors) -> Errors:

@@ -3,12 +3,7 @@
 usage: python -m tests.fuzz.html_scanner [SECONDS [SEED]]
 """
 
-import os
-import random
-import sys
-import time
-
-os.environ["NUMBA_BOUNDSCHECK"] = "1"  # numba reads it on import
+from tests.fuzz.loop import fuzz  # isort: split
 
 import bytecite
 from bytecite.columns.texts import Texts
@@ -46,18 +41,5 @@ def check_batch(rng):
     return len(pages)
 
 
-def main(seconds=60, seed=0):
-    """Each batch has its own seed, so a failure can be run again from there."""
-    pages, deadline = 0, None
-    while deadline is None or time.monotonic() < deadline:
-        try:
-            pages += check_batch(random.Random(seed))
-        except Exception as error:
-            error.add_note(f"seed {seed}")
-            raise
-        seed, deadline = seed + 1, deadline or time.monotonic() + seconds  # the first batch compiles
-    print(f"{pages} pages, no fault")
-
-
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    fuzz(check_batch)
