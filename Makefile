@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-BYTECITE_BENCH ?= build/corpora
+BYTECITE_BENCH ?= build/bench
 export BYTECITE_BENCH
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
