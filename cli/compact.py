@@ -10,7 +10,7 @@ def compact(corpus: CorpusUrl, as_json: AsJson = False) -> None:
     from bytecite.store.compaction import merge_small_parts
 
     def count_parts() -> int:
-        return Corpus.open(corpus).read(lambda snapshot: len([*snapshot.manifest.parts()]))
+        return Corpus.open(corpus).read(lambda snapshot: len(snapshot.manifest.parts()))
 
     before = count_parts()
     with Writer(corpus) as writer:

@@ -1,5 +1,8 @@
 """Merging small parts, so that their number follows a corpus's size and not its age."""
 
+import functools
+import itertools
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bytecite.store.edit import GROUP_BYTES, GROUP_ROWS, Edit, new_group
@@ -9,8 +12,9 @@ from bytecite.store.manifest import Group, Manifest
 if TYPE_CHECKING:
     from bytecite.store.writer import Writer
 
-_TOLERATED = 12
-_TOLERATED_RUNS = 6
+_MERGED_AT_ONCE = 12
+_RUNS_MERGED_AT_ONCE = 8
+_MOST_RUN_ENTRIES = 1 << 24
 _SMALL_FRACTION = 4
 _GROWTH = 2
 
@@ -35,8 +39,8 @@ def merge_small_parts(writer: "Writer", thoroughly: bool = False) -> int:
             if writer.snapshots.latest().manifest.number == base.manifest.number:
                 raise
         else:
-            merged += writer.commit(lambda edit, draft=draft: _adopt(draft, edit))[0]  # type: ignore[misc]
-        writer.discard(draft)  # a committed part has left staging by now
+            merged += writer.commit(functools.partial(_adopt, draft))[0]
+        writer.discard(draft.written)
 
 
 def _merge(draft: Edit, groups: list[Group]) -> None:
@@ -68,29 +72,33 @@ def _adopt(draft: Edit, edit: Edit) -> int:
 def _choose(manifest: Manifest, thoroughly: bool) -> list[list[Group]]:
     """At most one merge for each kind of group."""
     by_kind: dict[str, list[Group]] = {}
-    for group in sorted(manifest.groups.values(), key=lambda group: group.raw_size):
-        if group.rows and (group.kind == "index" or _fits([group] * _SMALL_FRACTION)):
+    for group in sorted(manifest.groups.values(), key=_fullness):
+        if group.rows and _fullness(group) <= 1 / _SMALL_FRACTION:
             by_kind.setdefault(group.kind, []).append(group)
     merges = []
     for kind, small in by_kind.items():
-        if len(small) > (1 if thoroughly else _TOLERATED_RUNS if kind == "index" else _TOLERATED):
-            merges.append(_smallest(small, thoroughly))
+        enough = 2 if thoroughly else _RUNS_MERGED_AT_ONCE if kind == "index" else _MERGED_AT_ONCE
+        if due := [tier for tier in ([small] if thoroughly else _tiers(small)) if len(tier) >= enough]:
+            totals = itertools.accumulate(map(_fullness, due[0]))
+            merges.append([group for group, total in zip(due[0], totals, strict=True) if total <= 1])
     return merges
 
 
-def _smallest(groups: list[Group], thoroughly: bool) -> list[Group]:
-    """Take no group that dwarfs those before it, so that each row is rewritten only a few times."""
-    chosen = groups[:2]
-    for group in groups[2:]:
-        is_in_proportion = thoroughly or group.raw_size <= _GROWTH * sum(other.raw_size for other in chosen)
-        if not is_in_proportion or not (group.kind == "index" or _fits([*chosen, group])):
-            break
-        chosen.append(group)
-    return chosen
+def _tiers(groups: list[Group]) -> Iterator[list[Group]]:
+    """Cut before each group that dwarfs those before it, so that a row is rewritten only a few times."""
+    tier: list[Group] = []
+    total = 0.0
+    for group in groups:
+        if tier and _fullness(group) > _GROWTH * total:
+            yield tier
+            tier, total = [], 0.0
+        tier.append(group)
+        total += _fullness(group)
+    yield tier
 
 
-def _fits(groups: list[Group]) -> bool:
-    return (
-        sum(group.raw_size for group in groups) <= GROUP_BYTES
-        and sum(group.rows for group in groups) <= GROUP_ROWS
-    )
+def _fullness(group: Group) -> float:
+    """Its share of the most that a group may hold. A part is built in memory, so this bounds a merge's."""
+    if group.kind == "index":
+        return group.rows / _MOST_RUN_ENTRIES
+    return max(group.raw_size / GROUP_BYTES, group.rows / GROUP_ROWS)

@@ -13,7 +13,7 @@ from bytecite.columns.arrow import one_array, strings
 from bytecite.document import TextDocument
 from bytecite.policy import TextIngestPolicy
 from bytecite.schemas.documents import documents_of
-from bytecite.schemas.tables import KEY, PUBLIC_TABLES
+from bytecite.schemas.tables import KEY, PUBLIC_TABLES, STAGE_TABLES
 from bytecite.store.errors import CorpusError, Damaged, Missing, NotFound
 from bytecite.store.naming import Key, lookup
 from bytecite.store.objects import open_objects
@@ -37,7 +37,7 @@ class Corpus:
 
     @classmethod
     def open(cls, url: str | os.PathLike[str]) -> "Corpus":
-        """Open a folder or `gs://bucket/prefix`. Raises `CorpusError` if it holds no corpus that can be read."""
+        """Open a folder or `gs://bucket/prefix`. Raises `CorpusError` if it holds no readable corpus."""
         snapshots = Snapshots(open_objects(os.fspath(url)))
         snapshots.latest()
         return cls(snapshots)
@@ -75,7 +75,7 @@ class Corpus:
     def rows(
         self, table: str, keys: Sequence[tuple[str, str]], columns: Names = None, *, missing_ok: bool = False
     ) -> pa.Table:
-        """A row for each key, in order, reading each row group once. `missing_ok` gives unknown keys nulls."""
+        """A row for each key, in order. Each row group is read once. `missing_ok` gives the rest nulls."""
         return self.read(lambda now: rows_for(now, _public(table), key_table(keys), columns, missing_ok))
 
     def places(self, digests: Sequence[str]) -> pa.Table:
@@ -146,12 +146,14 @@ def rows_for(
 
 
 def stored_documents(snapshot: Snapshot, keys: pa.Table) -> list[TextDocument]:
-    definitions, columns = snapshot.manifest.definitions, {}
-    for table in ("languages", "documents", "maps", "structure"):
+    definitions, columns = snapshot.manifest.definitions, dict[str, pa.Array]()
+    for table in ("documents", "maps", "structure", "languages"):
         rows = rows_for(snapshot, table, keys, missing_ok=table == "languages")
-        columns |= {name: one_array(rows[name]) for name in rows.column_names}
-    for name, id in (("recipe", "recipe_id"), ("structure_method", "method_id")):
-        columns[name] = strings([definitions[value] for value in columns[id].to_pylist()])
+        columns = {name: one_array(rows[name]) for name in rows.column_names} | columns
+        if table in STAGE_TABLES:
+            ids = rows["method_id"].to_pylist()
+            columns[f"{table}_method"] = strings([definitions[id] if id else "" for id in ids])
+    columns["recipe"] = strings([definitions[id] for id in columns["recipe_id"].to_pylist()])
     policies = [TextIngestPolicy(**json.loads(definitions[id])) for id in columns["policy_id"].to_pylist()]
     return [TextDocument(**arguments) for arguments in documents_of(columns, policies)]
 

@@ -1,17 +1,21 @@
 """A corpus's objects as files in a folder."""
 
+# ruff: noqa: PTH  (pathlib took a tenth of a small commit's time)
+
 import fcntl
 import os
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
 
-_HOLD, _TURN = "hold", "_meta/turn"
+from bytecite.store.objects import Item, Result
+
+_HOLD, _TURN, _GATE = "hold", "_meta/turn", "_meta/gate"
 _TURN_PATIENCE_SECONDS = 60
 _TURN_POLL_SECONDS = 0.002
 
@@ -20,27 +24,30 @@ class Disk:
     """Implements `Objects`. Holds and turns are `flock`s, which the kernel releases when a process dies."""
 
     def __init__(self, url: str) -> None:
-        self._root = Path(url).expanduser().absolute()
-        self.url = str(self._root)
+        self.url = str(Path(url).expanduser().absolute())
 
     def read(self, key: str) -> bytes:
-        return (self._root / key).read_bytes()
+        with open(self._path(key), "rb", buffering=0) as file:
+            return file.read()
 
     def open(self, key: str) -> pa.NativeFile:
-        return pa.OSFile(os.fsencode(self._root / key))
+        return pa.OSFile(os.fsencode(self._path(key)))
 
     def write(self, key: str, data: bytes | pa.Buffer, *, durable: bool = True) -> None:
-        with self._with_parent(key).open("wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        try:
+            with open(self._with_parent(key), "wb") as file:
+                file.write(data)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+        except OSError as error:  # a full disk does not say which disk it is
+            raise OSError(error.errno, error.strerror, self._path(key)) from None
 
     def create(self, key: str, data: bytes, scratch: str) -> bool:
         draft = f"{scratch}/{secrets.token_hex(8)}.draft"
         try:
             self.write(draft, data)
-            os.link(self._root / draft, self._with_parent(key))
+            os.link(self._path(draft), self._with_parent(key))
         except FileExistsError:
             return False
         finally:
@@ -50,39 +57,43 @@ class Disk:
 
     def move(self, source: str, target: str) -> None:
         with suppress(FileNotFoundError):
-            (self._root / source).replace(self._with_parent(target))
+            os.replace(self._path(source), self._with_parent(target))
 
     def delete(self, key: str) -> None:
-        (self._root / key).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(self._path(key))
 
     def delete_folder(self, folder: str) -> None:
-        while (self._root / folder).exists():
+        while os.path.exists(self._path(folder)):
             with suppress(FileNotFoundError):  # another writer is clearing it too
-                shutil.rmtree(self._root / folder)
+                shutil.rmtree(self._path(folder))
 
     def keys(self, folder: str) -> Iterator[str]:
-        for parent, _, names in os.walk(self._root / folder, onerror=_unless_missing):
-            prefix = f"{parent}/"[len(self.url) + 1 :]
+        for parent, _, names in os.walk(self._path(folder), onerror=_unless_missing):
+            prefix = os.path.join(parent, "")[len(self.url) + 1 :]
             yield from (prefix + name for name in names)
 
     def folders(self, folder: str) -> list[str]:
-        return next(os.walk(self._root / folder, onerror=_unless_missing), ("", [], []))[1]
+        return next(os.walk(self._path(folder), onerror=_unless_missing), ("", [], []))[1]
 
     def flush(self, folder: str) -> None:
-        with suppress(FileNotFoundError), _opened(self._root / folder, os.O_RDONLY) as descriptor:
+        with suppress(FileNotFoundError), _opened(self._path(folder), os.O_RDONLY) as descriptor:
             os.fsync(descriptor)
 
     @contextmanager
     def hold(self, folder: str) -> Iterator[None]:
-        while True:
-            with _opened(self._with_parent(f"{folder}/{_HOLD}"), os.O_RDWR | os.O_CREAT) as descriptor:
-                fcntl.flock(descriptor, fcntl.LOCK_SH)
-                if os.fstat(descriptor).st_nlink:  # or else a sweep took the new folder for a dead one
-                    yield
-                    return
+        with ExitStack() as held:
+            # A new folder and its lock appear together to whoever passes the gate.
+            with _locked(self._with_parent(_GATE), fcntl.LOCK_EX):
+                held.enter_context(_locked(self._with_parent(f"{folder}/{_HOLD}"), fcntl.LOCK_SH))
+            yield
 
     def is_held(self, folder: str) -> bool:
-        with suppress(FileNotFoundError), _opened(self._root / folder / _HOLD, os.O_RDWR) as descriptor:
+        with (
+            suppress(FileNotFoundError),
+            _locked(self._path(_GATE), fcntl.LOCK_EX),
+            _opened(self._path(f"{folder}/{_HOLD}"), os.O_RDWR) as descriptor,
+        ):
             return not _try_lock(descriptor)
         return False
 
@@ -94,25 +105,38 @@ class Disk:
                 time.sleep(_TURN_POLL_SECONDS)
             yield
 
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        return [*map(work, items)]
+
     def retention(self) -> str | None:
         return None
 
-    def _with_parent(self, key: str) -> Path:
-        path = self._root / key
-        if not path.parent.is_dir():
-            path.parent.mkdir(parents=True, exist_ok=True)
+    def _path(self, key: str) -> str:
+        return f"{self.url}/{key}"
+
+    def _with_parent(self, key: str) -> str:
+        path = self._path(key)
+        if not os.path.isdir(parent := path.rpartition("/")[0]):
+            os.makedirs(parent, exist_ok=True)
             for above in Path(key).parents[1:]:
                 self.flush(str(above))
         return path
 
 
 @contextmanager
-def _opened(path: Path, flags: int) -> Iterator[int]:
+def _opened(path: str, flags: int) -> Iterator[int]:
     descriptor = os.open(path, flags, 0o666)
     try:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def _locked(path: str, mode: int) -> Iterator[None]:
+    with _opened(path, os.O_RDWR | os.O_CREAT) as descriptor:
+        fcntl.flock(descriptor, mode)
+        yield
 
 
 def _try_lock(descriptor: int) -> bool:

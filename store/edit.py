@@ -24,9 +24,8 @@ Rewrite = Callable[[pa.Table], pa.Table]
 
 
 def new_group(parts: Iterable[Part]) -> Group:
-    return Group(
-        secrets.randbits(52), {part.table: part for part in parts}
-    )  # it stays exact in any JSON reader
+    id = secrets.randbits(52)  # it stays exact in any JSON reader
+    return Group(id, {part.table: part for part in parts})
 
 
 class Edit:
@@ -103,7 +102,7 @@ class Edit:
         self._stage_run()
 
     def finish(self, token: str) -> Manifest | None:
-        """The manifest to publish, or None if nothing has changed."""
+        """The manifest to publish, or None if nothing has changed. A definition counts only with a row."""
         self.seal()
         self._keep_tables_readable()
         old, new = self.base.manifest, self.manifest

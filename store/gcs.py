@@ -1,6 +1,7 @@
 """A corpus under a prefix in a Google Cloud Storage bucket."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
@@ -19,9 +20,10 @@ from bytecite.store.gcs_client import (
     locate,
 )
 from bytecite.store.gcs_leases import Leases
+from bytecite.store.objects import Item, Result
 
 _LEASES = "_leases"
-_PARALLEL_DELETES = 8
+_PARALLEL_REQUESTS = 8
 _CONTENT_TYPE = "application/octet-stream"
 
 
@@ -66,8 +68,7 @@ class Bucket:
             blob_at(self._url(key)).delete(retry=RETRY)
 
     def delete_folder(self, folder: str) -> None:
-        with ThreadPoolExecutor(_PARALLEL_DELETES) as threads:
-            list(threads.map(self.delete, self.keys(folder)))
+        self.each(self.delete, self.keys(folder))
 
     def keys(self, folder: str) -> Iterator[str]:
         for stored in list_objects(self._folder_url(folder)):
@@ -96,6 +97,12 @@ class Bucket:
 
     def turn(self) -> AbstractContextManager[None]:
         return self._leases.turn()
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        if not threading.main_thread().is_alive():  # no thread can start while Python exits
+            return [*map(work, items)]
+        with ThreadPoolExecutor(_PARALLEL_REQUESTS) as threads:
+            return [*threads.map(work, items)]
 
     def retention(self) -> str | None:
         try:

@@ -45,7 +45,8 @@ class Leases:
                 with as_os_errors(url):
                     blob = blob_at(url)
                     blob.upload_from_string(b"", retry=RETRY)
-                threading.Thread(target=self._keep, args=(url, released), daemon=True).start()
+                if threading.main_thread().is_alive():  # no thread can start while Python exits
+                    threading.Thread(target=self._keep, args=(url, released), daemon=True).start()
                 yield blob
             finally:
                 released.set()

@@ -4,11 +4,9 @@ A key is 61 bits of a digest under a few bits that tell what is sought, so a hit
 caller compares the row itself. Entries of groups that are gone are ignored until a merge drops them.
 """
 
-import base64
 import hashlib
 import json
 import threading
-import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -19,7 +17,6 @@ import pyarrow as pa
 from bytecite.columns.arrow import numbers_from_arrow, numbers_to_arrow, one_array, texts_from_arrow
 from bytecite.columns.texts import Int64s
 from bytecite.schemas.tables import TABLES
-from bytecite.store.errors import Damaged
 from bytecite.store.manifest import Group, Manifest, Part
 from bytecite.store.objects import Objects
 from bytecite.store.part_reader import PartReader
@@ -160,9 +157,4 @@ def _keys(heads: bytes, space: int) -> Int64s:
 
 def _fences(reader: PartReader) -> Int64s:
     """The first key of each row group, and the last."""
-    try:
-        return np.array(
-            json.loads(zlib.decompress(base64.b64decode(reader.file.metadata.metadata[FENCES]))), np.int64
-        ).T.copy()
-    except (ValueError, LookupError, TypeError, zlib.error):
-        raise Damaged(reader.part.path, "has a damaged footer") from None
+    return np.array(json.loads(reader.file.metadata.metadata[FENCES]), np.int64).T.copy()

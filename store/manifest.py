@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ FORMAT_VERSION = 1
 STAGING = "_staging"
 MANIFESTS = "_meta/manifests"
 KEPT_MANIFESTS = 8
+WRITER_ID = re.compile(r"[0-9a-f]{16}")
 PART_NAME = re.compile(r"[0-9a-f]{16}-[0-9a-f]{16}\.parquet")
 
 _MANIFEST_KEY = re.compile(rf"{MANIFESTS}/(\d{{12}})\.json")
@@ -29,6 +29,7 @@ class Part(NamedTuple):
     size: int
     raw_size: int
     crc32: int
+    footer_crc32: int
 
     @property
     def path(self) -> str:
@@ -81,16 +82,15 @@ class Manifest:
     def groups_with(self, table: str) -> list[Group]:
         return [group for group in self.groups.values() if table in group.parts and group.parts[table].rows]
 
-    def parts(self, table: str | None = None) -> Iterator[Part]:
-        for group in self.groups.values():
-            yield from (part for part in group.parts.values() if table in (None, part.table))
+    def parts(self, table: str | None = None) -> list[Part]:
+        if table:
+            return [group.parts[table] for group in self.groups.values() if table in group.parts]
+        return [part for group in self.groups.values() for part in group.parts.values()]
 
     def encode(self) -> bytes:
         groups = [[group.id, list(group.parts.values())] for group in self.groups.values()]
-        body = vars(self) | {"groups": groups}
-        return json.dumps(
-            {"format_version": FORMAT_VERSION, "sha256": id_of(canonical_json(body)), **body}
-        ).encode()
+        body = canonical_json(vars(self) | {"groups": groups, "receipts": [*self.receipts.items()]})
+        return f'{{"format_version":{FORMAT_VERSION},"sha256":"{id_of(body)}",{body[1:]}'.encode()
 
 
 def folder_of(table: str) -> str:
@@ -132,4 +132,4 @@ def _decode(data: bytes, key: str) -> Manifest:
         raise Damaged(key, "is not the manifest that was committed")
     groups = {id: Group(id, {part[0]: Part(*part) for part in parts}) for id, parts in body["groups"]}
     moves = {name: [Part(*part) for part in body[name]] for name in ("added", "removed")}
-    return Manifest(**body | moves | {"groups": groups})
+    return Manifest(**body | moves | {"groups": groups, "receipts": dict(body["receipts"])})

@@ -1,10 +1,16 @@
 """What a corpus needs of the place that stores it. Keys are relative, with `/` between folders."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import pyarrow as pa
+
+from bytecite.store.errors import CorpusError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Objects(Protocol):
@@ -52,6 +58,9 @@ class Objects(Protocol):
     def turn(self) -> AbstractContextManager[None]:
         """Wait for other writers' commits, so that a slow one is not starved. Safety never rests on it."""
 
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Do independent pieces of work, at the same time where each is a round trip."""
+
     def retention(self) -> str | None:
         """A sentence on how long deleted objects stay recoverable, or None if they do not."""
 
@@ -62,6 +71,8 @@ def open_objects(url: str) -> Objects:
         from bytecite.store.gcs import Bucket
 
         return Bucket(url)
+    if not url or re.match(r"[a-zA-Z][\w+.-]*://", url):
+        raise CorpusError(f"A corpus is a folder's path or gs://BUCKET/PREFIX, and {url!r} is neither.")
     from bytecite.store.disk import Disk
 
     return Disk(url)

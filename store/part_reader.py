@@ -1,8 +1,10 @@
 """Reading a part, wherever it is on its way from staging, and never less of it than was committed."""
 
 import functools
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +17,13 @@ from bytecite.store.manifest import Part
 from bytecite.store.objects import Objects
 
 Names = Sequence[str] | None
+Found = TypeVar("Found")
+
+WHOLE_BYTES = 256 << 10
+"""A part up to this size is fetched and checked whole. In a larger one, the footer and each page are."""
 
 _SCAN_BYTES = 8 << 20
+_TAIL_BYTES = 64 << 10
 
 
 class PartReader:
@@ -69,31 +76,49 @@ class PartReader:
             return self.file.read_row_groups(list(numbers), columns, use_threads=False)
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             _raise_unless_damage(error)
-        raise Damaged(
-            self.part.path, "cannot be decoded"
-        )  # out here, it is chained to nothing that holds bytes
+        # Out here, it is chained to nothing that holds bytes.
+        raise Damaged(self.part.path, "cannot be decoded")
 
     def _open(self) -> None:
-        source = open_part(self._objects, self.part)
-        if source.size() != self.part.size:
-            raise Damaged(self.part.path, f"has {source.size()} bytes in place of {self.part.size}")
         try:
+            source = open_part(self._objects, self.part)
             self.file = pq.ParquetFile(source, page_checksum_verification=True, pre_buffer=False)
-            if self.file.metadata.num_rows == self.edges[-1] == self.part.rows:
-                return None
-        except FileNotFoundError:
-            return self._open()
-        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-            _raise_unless_damage(error)
-        raise Damaged(self.part.path, "has a damaged footer")
+        except FileNotFoundError:  # in a bucket, it has moved since it was found
+            self._open()
 
 
 def open_part(objects: Objects, part: Part) -> pa.NativeFile:
+    """Open a part whose size and footer are those that were committed."""
+    if part.size <= WHOLE_BYTES:
+        data = at_either_path(part, objects.read)
+        file = pa.BufferReader(data)
+        is_intact = len(data) == part.size and zlib.crc32(data) == part.crc32
+    else:
+        file, checksum = at_either_path(part, lambda key: (found := objects.open(key), footer_crc32(found)))
+        is_intact = file.size() == part.size and checksum == part.footer_crc32
+    if not is_intact:
+        raise Damaged(part.path, "is not the file that was committed")
+    return file
+
+
+def at_either_path(part: Part, fetch: Callable[[str], Found]) -> Found:
     # It moves once, out of staging, and may do so between two looks.
     for key in (part.path, part.staged_path, part.path):
         with suppress(FileNotFoundError):
-            return objects.open(key)
+            return fetch(key)
     raise Missing(part.path, "is missing")
+
+
+def footer_crc32(file: pa.NativeFile) -> int:
+    """Parquet has no checksum of its footer, whose length stands before the last four bytes."""
+
+    def last(count: int) -> bytes:
+        file.seek(max(file.size() - count, 0))
+        return bytes(file.read())
+
+    tail = last(_TAIL_BYTES)
+    length = int.from_bytes(tail[-8:-4], "little") + 8
+    return zlib.crc32(tail[-length:] if length <= len(tail) else last(length))
 
 
 def _raise_unless_damage(error: Exception) -> None:

@@ -1,6 +1,5 @@
 """Writing parts into a writer's staging folder."""
 
-import base64
 import functools
 import json
 import secrets
@@ -14,6 +13,7 @@ from bytecite.columns.arrow import numbers_from_arrow
 from bytecite.schemas.tables import TABLES
 from bytecite.store.manifest import Part
 from bytecite.store.objects import Objects
+from bytecite.store.part_reader import footer_crc32
 
 ROW_GROUP_BYTES = 1 << 20
 FENCES = b"fences"
@@ -51,16 +51,13 @@ class PartWriter:
     def stage(self, objects: Objects, writer_id: str, *, durable: bool = True) -> Part:
         """Finish the part and store it under `writer_id`'s staging folder."""
         self._write_waiting()
-        if (
-            self._fences
-        ):  # pyarrow aborts the process on a damaged footer's statistics, and this has a checksum
-            self._file.add_key_value_metadata(
-                {FENCES: base64.b64encode(zlib.compress(json.dumps(self._fences).encode()))}
-            )
+        if self._fences:
+            self._file.add_key_value_metadata({FENCES: json.dumps(self._fences)})
         self._file.close()
         data = self._sink.getvalue()
         name = f"{writer_id}-{secrets.token_hex(8)}"
-        part = Part(self.table, name, self.rows, data.size, self.raw_size, zlib.crc32(data))
+        checksums = zlib.crc32(data), footer_crc32(pa.BufferReader(data))
+        part = Part(self.table, name, self.rows, data.size, self.raw_size, *checksums)
         objects.write(part.staged_path, data, durable=durable)
         return part
 

@@ -45,13 +45,17 @@ class Snapshot:
         return PartReader(self.objects, part)
 
     def table(self, name: str, columns: Names = None) -> pa.Table:
-        return _together(name, columns, [self.open(part).read(columns) for part in self.manifest.parts(name)])
+        found = {reader.part: reader.read(columns) for reader in self._readers(name)}
+        return _together(name, columns, [found[part] for part in self.manifest.parts(name)])
 
     def scan(self, name: str, columns: Names = None) -> Iterator[pa.Table]:
-        """Open the parts now, and read them in turn. Small parts are the ones that commits replace."""
+        return (rows for reader in self._readers(name) for rows in reader.scan(columns))
+
+    def _readers(self, name: str) -> Iterator[PartReader]:
+        """Open the smallest parts now, since those are the ones that commits replace, and the rest in turn."""
         parts = sorted(self.manifest.parts(name), key=lambda part: part.size)
-        pinned = {part: self.open(part) for part in parts[:_PINNED_PARTS]}
-        return (rows for part in parts for rows in (pinned.pop(part, None) or self.open(part)).scan(columns))
+        pinned = {reader.part: reader for reader in self.objects.each(self.open, parts[:_PINNED_PARTS])}
+        return (pinned.pop(part, None) or self.open(part) for part in parts)
 
     def by_digest(self, name: str, digests: Strings, columns: Names = None) -> pa.Table:
         """A table's rows for some whole digests, in no order."""

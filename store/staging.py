@@ -12,6 +12,7 @@ from bytecite.columns.arrow import numbers_from_arrow, numbers_to_arrow
 from bytecite.schemas.tables import KEY, STAGE_TABLES
 from bytecite.store.document_rows import document_rows, map_rows, place_rows, stage_rows, with_ids
 from bytecite.store.edit import GROUP_BYTES, GROUP_ROWS, new_group
+from bytecite.store.erasure import forget_erased
 from bytecite.store.manifest import Part
 from bytecite.store.part_writer import PartWriter
 from bytecite.store.snapshot import Snapshot, Snapshots, among, joined
@@ -27,15 +28,18 @@ class Claims:
 
     def __init__(self) -> None:
         self._keys: set[str] = set()
+        self._round = 0
         self._lock = threading.Lock()
 
-    def claim(self, keys: list[str]) -> Mask:
-        """Which of `keys` nobody had claimed."""
+    def claim(self, keys: list[str]) -> tuple[Mask, int]:
+        """Which of `keys` nobody had claimed in this round, and the round. Rounds bound the memory."""
         with self._lock:
-            if len(self._keys) > _MOST_CLAIMS:  # forgetting only leaves a duplicate for the commit to drop
+            if len(self._keys) > _MOST_CLAIMS:
                 self._keys.clear()
+                self._round += 1
             claimed = self._keys
-            return np.array([key not in claimed and not claimed.add(key) for key in keys], np.bool_)  # type: ignore[func-returns-value]
+            is_free = [key not in claimed and not claimed.add(key) for key in keys]  # type: ignore[func-returns-value]
+            return np.array(is_free, np.bool_), self._round
 
 
 def lacking(snapshot: Snapshot, rows: pa.Table, methods: Mapping[str, pa.Array]) -> dict[str, Mask]:
@@ -58,7 +62,7 @@ class Stager:
 
     def __init__(self, snapshots: Snapshots, writer_id: str, claims: Claims | None = None) -> None:
         self._snapshots, self._writer_id, self._claims = snapshots, writer_id, claims or Claims()
-        self._staged = Staged()
+        self._staged, self._round = Staged(), 0
         self._documents: dict[str, PartWriter] = {}
         self._others: dict[str, PartWriter] = {}
         # Parts go to storage on another thread, while this one gets on with the next batch.
@@ -67,33 +71,34 @@ class Stager:
 
     def add(self, batch: pa.RecordBatch) -> None:
         rows = with_ids(batch, self._staged.definitions)
-        self._write(self._others, "pending", place_rows(rows))
+        erased = self._snapshots.read(lambda now: now.tombstones)
+        self._write(self._others, "pending", forget_erased(place_rows(rows), erased))
         has_text = numbers_from_arrow(rows["error_code"].is_null()) & (
             numbers_from_arrow(rows["normalized_bytes"]) > 0
         )
         if has_text.any():
-            self._add_documents(rows, has_text)
+            self._add_documents(rows, has_text, erased)
         if _is_full(self._documents):
             self._seal_documents()
         for table in [table for table, writer in self._others.items() if _is_full({table: writer})]:
             self._seal_other(table)
 
     def finish(self) -> Staged:
-        self._seal_documents()
-        for table in list(self._others):
-            self._seal_other(table)
         with self._uploader:
+            self._seal_all()
             self._wait()
         return self._staged
 
-    def _add_documents(self, rows: pa.Table, is_wanted: Mask) -> None:
+    def _add_documents(self, rows: pa.Table, is_wanted: Mask, erased: pa.Array) -> None:
         stages = [table for table in STAGE_TABLES if f"{table}_method_id" in rows.column_names]
         keys = _only(rows.select([*KEY, *(f"{table}_method_id" for table in stages)]), is_wanted)
         methods = {table: keys[f"{table}_method_id"] for table in stages}
-        needs, erased = self._snapshots.read(lambda now: (lacking(now, keys, methods), now.tombstones))
-        is_ours = self._claims.claim(joined(keys).to_pylist()) & ~numbers_from_arrow(
-            among(keys["source_sha256"], erased)
-        )
+        needs = self._snapshots.read(lambda now: lacking(now, keys, methods))
+        is_ours, round = self._claims.claim(joined(keys).to_pylist())
+        is_ours &= ~numbers_from_arrow(among(keys["source_sha256"], erased))
+        if round != self._round:  # a commit drops what repeats between parts, but not within one
+            self._seal_all()
+            self._round = round
 
         def picked(mask: Mask) -> pa.Table:
             spread = is_wanted.copy()
@@ -115,6 +120,11 @@ class Stager:
                 writers[table] = PartWriter(table)
             writers[table].write(rows)
 
+    def _seal_all(self) -> None:
+        self._seal_documents()
+        for table in list(self._others):
+            self._seal_other(table)
+
     def _seal_documents(self) -> None:
         writers, self._documents = self._documents, {}
         if writers:
@@ -123,9 +133,8 @@ class Stager:
     def _seal_other(self, table: str) -> None:
         writer = self._others.pop(table)
         parts = self._staged.places if table == "pending" else self._staged.updates
-        self._send(
-            lambda: parts.append(self._stage(writer, durable=False))
-        )  # the commit writes these rows anew
+        # The commit writes these rows anew, so they need not be durable.
+        self._send(lambda: parts.append(self._stage(writer, durable=False)))
 
     def _stage(self, writer: PartWriter, durable: bool = True) -> Part:
         return writer.stage(self._snapshots.objects, self._writer_id, durable=durable)

@@ -14,8 +14,9 @@ from bytecite.identity import id_of
 from bytecite.maps.offset_map import EXACT, OffsetMap
 from bytecite.schemas.tables import KEY, PUBLIC_TABLES
 from bytecite.store.errors import Damaged, Missing
-from bytecite.store.manifest import PART_NAME, Group, Part, latest_manifest
-from bytecite.store.part_reader import open_part
+from bytecite.store.manifest import Group, Part, latest_manifest
+from bytecite.store.objects import Objects
+from bytecite.store.part_reader import at_either_path
 from bytecite.store.snapshot import Snapshot, among, joined
 
 _READ_BYTES = 8 << 20
@@ -40,7 +41,7 @@ def verify(snapshot: Snapshot) -> Verdict:
         for id, text in manifest.definitions.items()
         if id_of(text) != id
     ]
-    faults += _strays(snapshot)
+    faults += _strays(snapshot.objects)
     # The small parts come first, since those are the ones that a writer may replace meanwhile.
     for group in sorted(manifest.groups.values(), key=lambda group: group.raw_size):
         try:
@@ -49,12 +50,9 @@ def verify(snapshot: Snapshot) -> Verdict:
         except Damaged as damage:
             _raise_if_replaced(snapshot, damage)
             faults.append(Fault(damage.path, damage.problem))
+    first_of_each = {fault.path: fault for fault in reversed(faults)}
     documents = sum(part.rows for part in manifest.parts("documents"))
-    return Verdict(
-        len([*manifest.parts()]),
-        documents,
-        list({fault[0]: fault for fault in reversed(faults)}.values())[::-1],
-    )
+    return Verdict(len(manifest.parts()), documents, sorted(first_of_each.values()))
 
 
 def _raise_if_replaced(snapshot: Snapshot, damage: Damaged) -> None:
@@ -64,27 +62,28 @@ def _raise_if_replaced(snapshot: Snapshot, damage: Damaged) -> None:
             raise damage
 
 
-def _strays(snapshot: Snapshot) -> Iterator[Fault]:
-    for table in PUBLIC_TABLES:
-        for key in snapshot.objects.keys(table):
-            if key.endswith(".parquet") and not PART_NAME.fullmatch(key.rpartition("/")[2]):
-                yield Fault(key, "was never committed, and a plain glob would read it")
+def _strays(objects: Objects) -> list[Fault]:
+    def listed() -> set[str]:
+        return {key for table in PUBLIC_TABLES for key in objects.keys(table) if key.endswith(".parquet")}
+
+    # A part that is there both before a manifest is read and after is in it, or was removed by it.
+    before, manifest = listed(), latest_manifest(objects)
+    unknown = before - {part.path for part in (manifest.parts() + manifest.removed if manifest else ())}
+    problem = "is in no commit, and a plain glob would read it"
+    return [Fault(key, problem) for key in (unknown & listed() if unknown else ())]
 
 
 def _check_bytes(snapshot: Snapshot, part: Part) -> Fault | None:
     checksum = size = 0
     try:
-        with open_part(snapshot.objects, part) as file:
+        with at_either_path(part, snapshot.objects.open) as file:
             while chunk := file.read(_READ_BYTES):
                 checksum, size = zlib.crc32(chunk, checksum), size + len(chunk)
     except Missing as missing:
         _raise_if_replaced(snapshot, missing)
         return Fault(missing.path, missing.problem)
-    return (
-        None
-        if (checksum, size) == (part.crc32, part.size)
-        else Fault(part.path, "is not the file that was committed")
-    )
+    is_intact = (checksum, size) == (part.crc32, part.size)
+    return None if is_intact else Fault(part.path, "is not the file that was committed")
 
 
 def _check_rows(snapshot: Snapshot, group: Group) -> Iterator[Fault]:

@@ -3,9 +3,9 @@
 import os
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import Any, Self, TypeVar
 
 from bytecite.schemas.tables import TABLES
@@ -18,7 +18,9 @@ from bytecite.store.manifest import (
     KEPT_MANIFESTS,
     PART_NAME,
     STAGING,
+    WRITER_ID,
     Manifest,
+    Part,
     folder_of,
     latest_manifest,
     manifest_key,
@@ -57,8 +59,8 @@ class Writer:
         if latest_manifest(self.objects) is None:
             self._check_is_vacant()
         with ExitStack() as stack:
-            stack.callback(self._release)
             stack.enter_context(self.objects.hold(self.staging))
+            stack.callback(self._release)
             self._create()
             self.sweep()
             finish_erasing(self)
@@ -93,10 +95,10 @@ class Writer:
                 except Missing:
                     if self.snapshots.latest().manifest.number == base.manifest.number:
                         raise
-                    self.discard(edit)
+                    self.discard(edit.written)
                     continue
                 has_landed = manifest is None or self._publish(manifest)
-                self.discard(edit, manifest if has_landed else None)
+                self.discard(edit.written)
                 if has_landed:
                     return result, (manifest or base.manifest).number
 
@@ -112,39 +114,49 @@ class Writer:
                 self._merge.result()
             self._merge = self._merger.submit(merge_small_parts, self)
 
-    def discard(self, edit: Edit, but: Manifest | None = None) -> None:
-        """Delete what an edit staged, except what a manifest took."""
-        for part in set(edit.written) - set(but.added if but else ()):
-            self.objects.delete(part.staged_path)
+    def discard(self, parts: Iterable[Part]) -> None:
+        """Delete staged parts after a commit. Those that it took have left staging by then."""
+        taken = set(self._settled.added if self._settled else ())
+        self.objects.each(self.objects.delete, [part.staged_path for part in parts if part not in taken])
 
-    def sweep(self) -> list[str]:
+    def sweep(self, is_leaving: bool = False) -> list[str]:
         """Finish every move and removal that is due, and clear dead writers' folders. Return the live ones."""
+        objects = self.objects
+        folders = {f"{STAGING}/{name}" for name in objects.folders(STAGING) if WRITER_ID.fullmatch(name)}
+        live = {folder for folder in folders - {self.staging} if objects.is_held(folder)}
+        dead = folders - live - (set() if is_leaving else {self.staging})
+        # A worker that has ended may have handed its parts to a commit that is under way.
+        with objects.turn() if any(map(self.staged_in, dead)) else nullcontext():
+            self._match_tables()
+            if dead:
+                for table in TABLES:
+                    objects.flush(folder_of(table))
+            for folder in dead:
+                objects.delete_folder(folder)
+        return sorted(live)
+
+    def staged_in(self, folder: str) -> list[str]:
+        return [key for key in self.objects.keys(folder) if key.endswith(".staged")]
+
+    def _match_tables(self) -> None:
+        objects = self.objects
         # Whatever is listed before the manifest is read has had its chance to be in it.
-        stored = {key for table in TABLES for key in self.objects.keys(folder_of(table))}
-        folders = {f"{STAGING}/{name}" for name in self.objects.folders(STAGING)} - {self.staging}
-        dead = {folder for folder in folders if not self.objects.is_held(folder)}
+        listed = objects.each(lambda table: [*objects.keys(folder_of(table))], TABLES)
+        stored = {key for keys in listed for key in keys if PART_NAME.fullmatch(key.rpartition("/")[2])}
         manifest = self.snapshots.latest().manifest
         live = {part.path: part for part in manifest.parts()}
-        for key in stored - live.keys():
-            if PART_NAME.fullmatch(key.rpartition("/")[2]):
-                self.objects.delete(key)
-        for key in live.keys() - stored:
-            self.objects.move(live[key].staged_path, key)
-        if dead:
-            self._flush_tables()
-        for folder in dead:
-            self.objects.delete_folder(folder)
-        return sorted(folders - dead)
+        objects.each(lambda key: objects.move(live[key].staged_path, key), live.keys() - stored)
+        objects.each(objects.delete, stored - live.keys())
+        self._settled = manifest
 
     def _check_is_vacant(self) -> None:
-        for key in self.objects.keys(""):
-            if PART_NAME.fullmatch(key.rpartition("/")[2]) and latest_manifest(self.objects) is None:
-                raise CorpusError(f"{self.objects.url} has parts and no manifest. Restore _meta from a copy.")
-            is_in_table = key.partition("/")[0] in TABLES and key.endswith(".parquet")
-            if is_in_table and latest_manifest(self.objects) is None:
-                raise CorpusError(
-                    f"{self.objects.url} holds tables that are not a corpus. Choose another folder."
-                )
+        keys = [key for table in TABLES for key in self.objects.keys(folder_of(table))]
+        names = [key.rpartition("/")[2] for key in keys if key.endswith(".parquet")]
+        if not names or latest_manifest(self.objects):  # another writer may have made it meanwhile
+            return
+        if any(map(PART_NAME.fullmatch, names)):
+            raise CorpusError(f"{self.objects.url} has parts and no manifest. Restore _meta from a copy.")
+        raise CorpusError(f"{self.objects.url} holds tables that are not a corpus. Choose another folder.")
 
     def _create(self) -> None:
         if latest_manifest(self.objects) is None:
@@ -173,22 +185,16 @@ class Writer:
     def _settle(self, manifest: Manifest) -> None:
         """Make the folders match a manifest. Each commit does this for the one before it, and then for itself."""
         if manifest is not self._settled:
-            for part in manifest.added:
-                self.objects.move(part.staged_path, part.path)
-            for part in manifest.removed:
-                self.objects.delete(part.path)
+            self.objects.each(lambda part: self.objects.move(part.staged_path, part.path), manifest.added)
+            self.objects.each(self.objects.delete, [part.path for part in manifest.removed])
             self._settled = manifest
-
-    def _flush_tables(self) -> None:
-        for table in TABLES:
-            self.objects.flush(folder_of(table))
 
     def _release(self) -> None:
         """Leave the tables exact and the staging folder gone. What fails here, the next writer does."""
         if latest_manifest(self.objects):
-            self.sweep()
-            self._flush_tables()
-        self.objects.delete_folder(self.staging)
+            self.sweep(is_leaving=True)
+        else:
+            self.objects.delete_folder(self.staging)
 
 
 def snapshots_at(url: str) -> Snapshots:

@@ -1,7 +1,7 @@
 """gcp-storage-emulator as a process on loopback, made as strict as Cloud Storage and able to fail on demand.
 
 The emulator alone ignores preconditions, generations, paging and `Content-Encoding`.
-Import the fixtures `emulator` and `gcs` into a test module to use it.
+Ask for the fixture `gcs` to use it.
 """
 
 import gzip

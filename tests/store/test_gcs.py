@@ -19,7 +19,7 @@ import pytest
 from bytecite.store import gcs_leases
 from bytecite.store.gcs import Bucket
 from bytecite.store.objects import open_objects
-from tests.gcs_emulator import CUT_REPLY, LOST_REPLY, PAGE_SIZE, emulator, gcs  # noqa: F401
+from tests.gcs_emulator import CUT_REPLY, LOST_REPLY, PAGE_SIZE
 
 HOLDER = """
 import sys

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from bytecite.store import Corpus
-from tests.gcs_emulator import CUT_REPLY, LOST_REPLY, emulator, gcs  # noqa: F401
+from tests.gcs_emulator import CUT_REPLY, LOST_REPLY
 
 TEXTS = ["East field: beans.", "The kiln is lit.\n", "West field: flax.", "café\n"]
 
