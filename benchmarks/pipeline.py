@@ -1,4 +1,4 @@
-"""`bytecite ingest` on 1 GB of JSONL and two cores, against datatrove, and the writer against its own limit."""
+"""`bytecite ingest` on 1 GB of JSONL and two cores, against datatrove; and the writer against its limit."""
 
 import sys
 from pathlib import Path

@@ -12,8 +12,8 @@ from bytecite.boundary.structure import find_structure
 from bytecite.columns.texts import Texts
 from bytecite.counts import Counts
 from bytecite.document import TextDocument
-from bytecite.errors import Code, Errors, IngestError
-from bytecite.policy import DEFAULT_POLICY, TextIngestPolicy
+from bytecite.errors import Errors, IngestError
+from bytecite.policy import DEFAULT_POLICY, TextIngestPolicy, check_policy
 from bytecite.recipe import check_format, is_cleaned, recipe_for, resolve_encoding
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class DocumentBatch(Sequence[Outcome]):
         self, items: Any, policy: TextIngestPolicy, encoding: str | None, format: str, clean: bool
     ) -> None:
         if policy is not DEFAULT_POLICY:
-            _check_policy(policy)
+            check_policy(policy)
         self.policy, self.format, self.clean = policy, check_format(format), is_cleaned(format, clean)
         self.sources, oversized = _as_texts(items, policy)
         self.decoded = decode(self.sources, policy, resolve_encoding(encoding), format == "html", oversized)
@@ -109,12 +109,6 @@ def ingest(
     if batch.errors:
         raise batch.errors[0]
     return batch.document(0, bytes(data))
-
-
-def _check_policy(policy: object) -> None:
-    if not isinstance(policy, TextIngestPolicy):
-        raise IngestError(Code.INVALID_POLICY, "The policy must be a TextIngestPolicy.")
-    policy.validate()
 
 
 def _as_texts(items: Any, policy: TextIngestPolicy) -> tuple[Texts, Errors]:

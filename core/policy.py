@@ -59,3 +59,10 @@ class TextIngestPolicy:
 
 
 DEFAULT_POLICY = TextIngestPolicy()
+
+
+def check_policy(policy: object) -> None:
+    """Raise `InvalidPolicy` for anything but a valid policy."""
+    if not isinstance(policy, TextIngestPolicy):
+        raise IngestError(Code.INVALID_POLICY, "The policy must be a TextIngestPolicy.")
+    policy.validate()
