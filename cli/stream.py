@@ -1,7 +1,8 @@
 """`bytecite stream`."""
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Annotated
 
@@ -41,25 +42,26 @@ def stream(
     as_json: flag.AsJson = False,
 ) -> None:
     """Store messages from a bus until stopped. They are text, or JSON if a field is named."""
-    is_asked_to_stop = _listen_for_stop()
-    settings = flag.settings_of(flag.given_flags(locals()))
+    flags = flag.given_flags(locals())
     try:
         membership = Membership(Address.parse(bus), group, until_idle)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
-    from bytecite.pipelines.stream import Stream
-
     is_json = text_field is not None or id_field is not None or bool(keep_fields)
-    run = Stream(membership, to, settings, is_json)
-    with reporting(run):
-        summary = run.run(is_asked_to_stop)
+    with _listening_for_stop() as is_asked_to_stop:
+        from bytecite.pipelines.stream import Stream
+
+        run = Stream(membership, to, flag.settings_of(flags), is_json)
+        with reporting(run):
+            summary = run.run(is_asked_to_stop)
     if as_json:
         print_json(summary.as_json())
     else:
         print_summary(summary, to)
 
 
-def _listen_for_stop() -> Callable[[], bool]:
+@contextmanager
+def _listening_for_stop() -> Iterator[Callable[[], bool]]:
     """Turn SIGTERM and the first Ctrl-C into a request to stop. A second Ctrl-C kills, which is safe."""
     received = []
 
@@ -68,6 +70,10 @@ def _listen_for_stop() -> Callable[[], bool]:
         if number == signal.SIGINT:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, note)
-    return lambda: bool(received)
+    earlier = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield lambda: bool(received)
+    finally:
+        if not received:  # A supervisor may repeat its signal while the process is on its way out.
+            for number, handler in earlier.items():
+                signal.signal(number, handler)

@@ -2,7 +2,9 @@
 
 import secrets
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
@@ -15,8 +17,8 @@ from bytecite.pipelines.settings import Settings
 from bytecite.pipelines.stages import process
 from bytecite.store.objects import open_objects
 from bytecite.store.staged import Staged
-from bytecite.store.staging import Claims, Stager
-from bytecite.store.writer import Writer, snapshots_at
+from bytecite.store.staging import Claims
+from bytecite.store.writer import Writer
 from bytecite.transforms.stage import Batch
 from bytecite.transforms.write_corpus import StagePartsFn, gathered
 
@@ -32,18 +34,17 @@ class _Shared:
 _local_waves: dict[str, _Shared] = {}
 
 
-class _StageForDriverFn(StagePartsFn):
-    """Stages into the folder that the driver holds, so that the parts outlive any worker."""
+class _StageWaveFn(StagePartsFn):
+    def __init__(self, writer: Writer, report_key: str) -> None:
+        super().__init__(writer.objects.url, writer.id)
+        self._report_key = report_key
 
-    def __init__(self, url: str, writer_id: str, report_key: str) -> None:
-        super().__init__(url)
-        self._writer_id, self._report_key = writer_id, report_key
-
-    def new_stager(self) -> Stager:
+    def claims(self) -> Claims | None:
         shared = _local_waves.get(self._report_key)
-        return Stager(snapshots_at(self.url), self._writer_id, shared.claims if shared else None)
+        return shared.claims if shared else None
 
-    def on_staged(self, batch: Batch) -> None:
+    def process(self, batch: Batch, window: Any = beam.DoFn.WindowParam) -> None:
+        super().process(batch, window)
         if shared := _local_waves.get(self._report_key):
             shared.on_progress(len(batch), int(numbers_from_arrow(batch["original_bytes"]).sum()))
 
@@ -53,26 +54,28 @@ def stage_wave(writer: Writer, source: beam.PTransform, settings: Settings, runn
     url, report_key = writer.objects.url, f"{writer.staging}/{secrets.token_hex(8)}.report"
     pipeline = beam.Pipeline(options=_options(running))
     batches = process(pipeline | source, settings, url)
-    reports = batches | "Stage" >> beam.ParDo(
-        _StageForDriverFn(url, writer.id, report_key)
-    ).with_output_types(Staged)
+    reports = batches | "Stage" >> beam.ParDo(_StageWaveFn(writer, report_key)).with_output_types(Staged)
     nothing = pipeline | "Nothing" >> beam.Create([Staged()])  # so that a wave without rows reports too
     staged = gathered((reports, nothing) | beam.Flatten())
     staged | "Report" >> beam.Map(_report, url, report_key)
     if running.is_local:
         _local_waves[report_key] = _Shared(Claims(), running.on_progress)
     try:
-        result = pipeline.run()
-        state = result.wait_until_finish()
-        if hasattr(result, "client"):  # DaskRunner opens a client for each run, and leaves it open
-            result.client.close()
+        _run(pipeline)
     finally:
         _local_waves.pop(report_key, None)
-    if state != PipelineState.DONE:
-        raise RuntimeError(f"The pipeline ended in the state {state}.")
     report = writer.objects.read(report_key)
     writer.objects.delete(report_key)
     return Staged.decode(report)
+
+
+def _run(pipeline: beam.Pipeline) -> None:
+    result = pipeline.run()
+    # DaskRunner opens a client for each run, and leaves it open. Closing it cancels what still runs.
+    with getattr(result, "client", nullcontext()):
+        state = result.wait_until_finish()
+    if state != PipelineState.DONE:
+        raise OSError(f"The pipeline ended in the state {state}. The runner's log has the cause.")
 
 
 def _report(staged: Staged, url: str, key: str) -> None:

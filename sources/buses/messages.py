@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 
-from bytecite.columns.arrow import labels_to_arrow, strings, texts_to_arrow
+from bytecite.columns.arrow import strings, texts_to_arrow
 from bytecite.columns.texts import Texts
+from bytecite.errors import IngestError
 from bytecite.schemas.sources import source_batch
 from bytecite.sources.json_records import parse_messages
 from bytecite.sources.options import ReadOptions
@@ -22,14 +22,20 @@ def message_batch(
     if json_fields is None:
         return source_batch(raw, {}, uri=places, offsets_in="message", message=raw)
     records = parse_messages(messages, json_fields)
-    is_unparsed = np.zeros(len(raw), np.int8)  # Such a row's error has an offset into its message.
-    is_unparsed[list(records.errors)] = 1
+    # `offsets_in` is also what tells `reprocess` to read a quarantined message as JSON again.
+    errors = {row: _without_offset(error) for row, error in records.errors.items()}
     return source_batch(
         records.texts,
-        records.errors,
+        errors,
         uri=places,
         record=records.ids,
         fields=records.fields,
-        offsets_in=labels_to_arrow(("field", "message"), is_unparsed),
+        offsets_in="field",
         message=raw,
     )
+
+
+def _without_offset(error: IngestError) -> IngestError:
+    """A fault in the JSON is not in the text field, so its place is given in words."""
+    where = f" See byte {error.offset} of the message." if error.offset else ""
+    return IngestError(error.code, error.message + where)

@@ -17,5 +17,6 @@ def test_a_json_message_gives_its_field_and_a_bad_one_is_rejected_alone():
     good, *bad = batch.to_pylist()
     assert (good["source"], good["record"], good["fields"]) == ("café".encode(), "7", [("by", "us")])
     assert (good["offsets_in"], good["error_code"]) == ("field", None)
-    assert [(row["error_code"], row["offsets_in"]) for row in bad] == [("InvalidRecord", "message")] * 2
+    assert [(row["error_code"], row["error_offset"]) for row in bad] == [("InvalidRecord", None)] * 2
+    assert bad[0]["error_message"].endswith("See byte 9 of the message.")
     assert batch["message"].to_pylist() == payloads
