@@ -2,9 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BYTECITE_BENCH ?= build/bench
 export BYTECITE_BENCH
+# Without bytecode on disk, each process would take seconds longer to import Beam.
+unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-INSTALL = $(VENV)/bin/uv pip install --quiet --python $(VENV)/bin/python --constraints requirements.lock
+INSTALL = $(VENV)/bin/uv pip install --quiet --compile-bytecode --python $(VENV)/bin/python --constraints requirements.lock
 RECIPE = pyproject.toml setup.py requirements.lock
 CORPUS = build/demo
 
