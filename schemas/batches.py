@@ -77,21 +77,24 @@ NORMALIZED = _extended(
 STRUCTURED = _extended(NORMALIZED, **STRUCTURE_TYPES, structure_method=DEFINITION)
 TAGGED = _extended(STRUCTURED, observations=OBSERVATION_LIST, languages_method=DEFINITION)
 
+WAYS_IN = "Batches come from ReadSources, from BatchSources for (uri, bytes), or from FromDocuments."
+
 _MAKERS = {
     "source": "ReadSources or BatchSources",
-    "source_sha256": "DecodeStrict",
+    "decoded": "DecodeStrict",
     "text": "NormalizeWithMap",
     "lines": "ExtractStructure",
 }
 
 
 def require(batch: object, column: str, stage: str) -> None:
-    """Check that `batch` has come as far as `column`, or name the first stage that it missed."""
-    names = batch.schema.names if isinstance(batch, pa.RecordBatch) else []
-    if column not in names:
-        missing = next(maker for made, maker in _MAKERS.items() if made not in names)
-        advice = "" if names else " Documents come back in through FromDocuments."
-        raise ValueError(f"{stage} needs {missing} before it.{advice}")
+    """Check that `batch` has come as far as `column`, or name the stages that it missed."""
+    if not isinstance(batch, pa.RecordBatch):
+        raise TypeError(f"{stage} takes batches, not a {type(batch).__name__}. {WAYS_IN}")
+    if column not in batch.schema.names:
+        needed = [*_MAKERS][: [*_MAKERS].index(column) + 1]
+        missing = ", then ".join(_MAKERS[made] for made in needed if made not in batch.schema.names)
+        raise ValueError(f"{stage} needs {missing} before it.")
 
 
 def with_columns(batch: pa.RecordBatch, columns: Mapping[str, pa.Array]) -> pa.RecordBatch:

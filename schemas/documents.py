@@ -5,16 +5,22 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from bytecite.batch_columns import segments_from_arrow
-from bytecite.columns.arrow import rows_from_arrow, texts_from_arrow
+from bytecite.columns.arrow import numbers_from_arrow, rows_from_arrow, texts_from_arrow
 from bytecite.counts import Counts
 from bytecite.document import Residue
 from bytecite.formats.nodes import Parsed
 from bytecite.policy import TextIngestPolicy
 from bytecite.recipe import Recipe
-from bytecite.schemas.findings import nodes_from_arrow, observations_from_arrow
+from bytecite.schemas.findings import (
+    FINDING_KINDS,
+    findings_from_arrow,
+    nodes_from_arrow,
+    observations_from_arrow,
+)
 
 
 def documents_of(
@@ -38,9 +44,10 @@ def documents_of(
         _decoded(columns["recipe"]),
         counts,
         _parses(columns),
+        _carried(columns),
         strict=True,
     )
-    for row, (digest, recipe, count, parsed) in enumerate(scalars):
+    for row, (digest, recipe, count, parsed, carried) in enumerate(scalars):
         origin = origins.document(row)
         yield {
             "normalized": texts.document(row),
@@ -54,11 +61,27 @@ def documents_of(
             "origin": origin if has_source else Residue(origin),
             "parsed": parsed,
             "observations": observations[row] if observations else [],
+            "carried": carried,
         }
 
 
 def _decoded(column: pa.Array) -> list[str]:
     return list(column.cast(pa.string()).to_pylist())
+
+
+def _carried(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """What `FromDocuments` needs to give each row its later stages' columns again."""
+    carried: list[dict[str, Any]] = [{} for _ in range(len(columns["text"]))]
+    for name in {"structure_method", "languages_method"} & columns.keys():
+        for found, method in zip(carried, _decoded(columns[name]), strict=True):
+            if method:
+                found[name] = method
+    for name, kinds in FINDING_KINDS.items():
+        if columns[name].null_count < len(carried):
+            rows = findings_from_arrow(columns[name], kinds)
+            for row in np.flatnonzero(numbers_from_arrow(columns[name].is_valid())).tolist():
+                carried[row][name] = rows.document(row)
+    return carried
 
 
 def _parses(columns: Mapping[str, Any]) -> list[tuple[Parsed, str] | None]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 
+from bytecite import security
 from bytecite.columns.arrow import (
     labels_from_arrow,
     labels_to_arrow,
@@ -20,6 +21,9 @@ from bytecite.identity import Definition, canonical_json
 from bytecite.language.observations import LanguageLabel, LanguageObservation
 from bytecite.schemas.batches import OBSERVATION_LIST
 from bytecite.spans import NormalizedSpan
+
+FINDING_KINDS = {"sentences": (), "security": security.KINDS}
+"""The columns that are extracted on request, and the names of their kinds."""
 
 
 def findings_to_arrow(rows: Rows, kind: pa.DataType, names: Sequence[str] = ()) -> pa.Array:

@@ -19,7 +19,7 @@ SOURCES = pa.schema(
         ("offsets_in", pa.string()),  # "file", "inflated", "field" or "message"
         ("fields", pa.map_(pa.string(), pa.string())),  # kept fields, other types as JSON; or null
         ("format", pa.string()),  # what `auto` means for this source
-        ("encoding", pa.string()),  # the label to use if the source is not valid UTF-8; or null
+        ("encoding", pa.string()),  # to use if the source is not UTF-8, or null; once decoded, the one used
         ("source", pa.large_binary()),  # empty in a row that was rejected before it was read whole
         ("message", pa.large_binary()),  # a bus message as it came, to quarantine if it is rejected; or null
         *ERROR_TYPES.items(),

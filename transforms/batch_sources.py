@@ -11,23 +11,22 @@ from bytecite.columns.texts import Texts
 from bytecite.recipe import format_of
 from bytecite.schemas.sources import source_batch
 from bytecite.transforms.gather import GatherFn
-from bytecite.transforms.stage import Batch
+from bytecite.transforms.stage import Advising, Batch
 
 
-class BatchSources(beam.PTransform):
+class BatchSources(Advising):
     """Takes `(uri, bytes)` and gives SOURCES batches. A URI's extension says what format `auto` means."""
+
+    advice = "A source is bytes, so encode a str. Documents go through FromDocuments."
 
     def expand(self, sources: PCollection[tuple[str, bytes]]) -> PCollection[Batch]:
         return sources | beam.ParDo(_BatchSourcesFn()).with_input_types(tuple[str, bytes])
 
 
 class _BatchSourcesFn(GatherFn):
-    def measure(self, element: tuple[str, bytes]) -> tuple[Hashable, int]:
-        uri, source = element
-        if not isinstance(uri, str) or not isinstance(source, bytes | bytearray):
-            raise TypeError(
-                f"BatchSources takes (str, bytes), not ({type(uri).__name__}, {type(source).__name__})."
-            )
+    transform, value_type = "BatchSources", bytes
+
+    def measure(self, source: bytes) -> tuple[Hashable, int]:
         return None, len(source)
 
     def to_batch(self, elements: list[tuple[str, bytes]]) -> Batch:

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-import apache_beam as beam
 import pyarrow as pa
-from apache_beam.pvalue import PCollection
 
 from bytecite.batch_columns import segments_to_arrow, structure_columns
 from bytecite.boundary.structure import find_structure
@@ -15,10 +13,10 @@ from bytecite.maps.chain import Chain
 from bytecite.recipe import Recipe
 from bytecite.schemas.batches import normalized_of, one_definition, policy_of, split_by, with_columns
 from bytecite.schemas.structure import extracted_columns
-from bytecite.transforms.stage import Batch, StageFn, reject
+from bytecite.transforms.stage import Batch, Stage, StageFn, reject
 
 
-class ExtractStructure(beam.PTransform):
+class ExtractStructure(Stage):
     """Finds lines and blocks, the nodes of HTML, Markdown and code, and what `extract` names.
 
     Takes NORMALIZED batches and gives STRUCTURED ones. `extract` may name "sentences" and "security".
@@ -26,11 +24,7 @@ class ExtractStructure(beam.PTransform):
     """
 
     def __init__(self, extract: str | Iterable[str] = ()) -> None:
-        super().__init__()
-        self._fn = ExtractStructureFn(extract)
-
-    def expand(self, batches: PCollection[Batch]) -> PCollection[Batch]:
-        return batches | beam.ParDo(self._fn)
+        super().__init__(ExtractStructureFn(extract))
 
 
 class ExtractStructureFn(StageFn):

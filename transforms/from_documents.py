@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 from apache_beam.pvalue import PCollection
 
-from bytecite import security
 from bytecite.batch_columns import BLOCK_LIST, LINE_LIST, Columns, count_columns, segments_to_arrow
 from bytecite.columns.arrow import rows_to_arrow, strings, texts_to_arrow
 from bytecite.columns.rows import Rows
@@ -19,34 +18,49 @@ from bytecite.extraction import structure_method
 from bytecite.layout import BLOCK_FIELDS, LINE_FIELDS
 from bytecite.maps.builder import Mapped
 from bytecite.maps.offset_map import SEGMENT_FIELDS
-from bytecite.schemas.batches import STRUCTURE_TYPES, one_definition, with_columns, with_policy
-from bytecite.schemas.findings import findings_to_arrow, languages_method, observations_to_arrow
+from bytecite.schemas.batches import (
+    STRUCTURE_TYPES,
+    STRUCTURED,
+    TAGGED,
+    one_definition,
+    with_columns,
+    with_policy,
+)
+from bytecite.schemas.findings import (
+    FINDING_KINDS,
+    findings_to_arrow,
+    languages_method,
+    observations_to_arrow,
+)
 from bytecite.schemas.sources import source_batch
 from bytecite.schemas.structure import extracted_columns
 from bytecite.transforms.gather import GatherFn
-from bytecite.transforms.stage import Batch
+from bytecite.transforms.stage import Advising, Batch
 
 Named = tuple[str, TextDocument]
 
 
-class FromDocuments(beam.PTransform):
+class FromDocuments(Advising):
     """Takes `(uri, TextDocument)` and gives batches for `TagLanguages`, `ChunkDocuments` or `WriteCorpus`.
 
     The documents may come from `ToDocuments`, `ingest` or a corpus. Their observations are kept.
     """
+
+    advice = "Documents come from ToDocuments. Sources go through BatchSources."
 
     def expand(self, documents: PCollection[Named]) -> PCollection[Batch]:
         return documents | beam.ParDo(_FromDocumentsFn()).with_input_types(Named)
 
 
 class _FromDocumentsFn(GatherFn):
-    def measure(self, element: Named) -> tuple[Hashable, int]:
-        document = element[1]
-        if not isinstance(document, TextDocument):
-            raise TypeError(f"FromDocuments takes (str, TextDocument), not a {type(document).__name__}.")
+    transform, value_type = "FromDocuments", TextDocument
+
+    def measure(self, document: TextDocument) -> tuple[Hashable, int]:
         releases = frozenset(observation.method_release for observation in document.observations)
         methods = document.carried.get("structure_method"), document.carried.get("languages_method")
-        return (document.recipe_id, document.policy, methods, releases), len(document.normalized)
+        return (document.recipe_id, document.policy, methods, releases), max(
+            document.original_bytes, document.normalized_bytes
+        )
 
     def to_batch(self, elements: list[Named]) -> Batch:
         documents, first = [document for _, document in elements], elements[0][1]
@@ -61,9 +75,9 @@ class _FromDocumentsFn(GatherFn):
             encoding=first.recipe.encoding,
             **dict(zip(Place._fields, map(list, zip(*places, strict=True)), strict=True)),
         )
-        return with_policy(
-            with_columns(batch, _text_columns(documents) | _language_columns(documents)), first.policy
-        )
+        batch = with_columns(batch, _text_columns(documents) | _language_columns(documents))
+        schema = TAGGED if "observations" in batch.schema.names else STRUCTURED
+        return with_policy(batch.select(schema.names), first.policy)
 
 
 def _text_columns(documents: Sequence[TextDocument]) -> Columns:
@@ -75,6 +89,7 @@ def _text_columns(documents: Sequence[TextDocument]) -> Columns:
     method = first.carried.get("structure_method") or structure_method(first.recipe.format, ())
     columns = {
         "source_sha256": strings([document.source_sha256 for document in documents]),
+        **{name: pa.nulls(count, STRUCTURED.field(name).type) for name in ("decoded", "decoded_segments")},
         "recipe": one_definition(first.recipe.canonical, count),
         "text": texts_to_arrow(texts, pa.large_string()),
         "segments": segments_to_arrow(mapped.maps),
@@ -88,7 +103,7 @@ def _text_columns(documents: Sequence[TextDocument]) -> Columns:
         **extracted_columns(mapped, parses, (), is_html=False),
         "structure_method": one_definition(method, count),
     }
-    for name, kinds in (("sentences", ()), ("security", security.KINDS)):
+    for name, kinds in FINDING_KINDS.items():
         if name in first.carried:
             rows = Rows.of([document.carried[name] for document in documents], len(first.carried[name]))
             columns[name] = findings_to_arrow(rows, STRUCTURE_TYPES[name], kinds)

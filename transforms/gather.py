@@ -19,10 +19,13 @@ class _Pile:
 
 
 class GatherFn(beam.DoFn):
-    """Batches `(uri, value)` elements of one window and kind, by size. A batch has their earliest timestamp."""
+    """Batches `(uri, value)` elements of one window and kind by size, at their earliest timestamp."""
 
-    def measure(self, element: Any) -> tuple[Hashable, int]:
-        """An element's kind and size."""
+    transform: str
+    value_type: type
+
+    def measure(self, value: Any) -> tuple[Hashable, int]:
+        """A value's kind and size."""
         raise NotImplementedError
 
     def to_batch(self, elements: list[Any]) -> Batch:
@@ -34,7 +37,7 @@ class GatherFn(beam.DoFn):
     def process(
         self, element: Any, window: Any = beam.DoFn.WindowParam, timestamp: Any = beam.DoFn.TimestampParam
     ) -> Iterator[Batch]:
-        kind, size = self.measure(element)
+        kind, size = self.measure(self._value_of(element))
         pile = self._piles.get((window, kind)) or self._piles.setdefault((window, kind), _Pile(timestamp))
         pile.elements.append(element)
         pile.size += size
@@ -46,6 +49,13 @@ class GatherFn(beam.DoFn):
     def finish_bundle(self) -> Iterator[Batch]:
         for window, kind in list(self._piles):
             yield self._flush(window, kind)
+
+    def _value_of(self, element: object) -> object:
+        members = element if isinstance(element, tuple) else (element,)
+        if len(members) == 2 and isinstance(members[0], str) and isinstance(members[1], self.value_type):
+            return members[1]
+        found = ", ".join(type(member).__name__ for member in members)
+        raise TypeError(f"{self.transform} takes (str, {self.value_type.__name__}), not ({found}).")
 
     def _flush(self, window: Any, kind: Hashable) -> Any:
         pile = self._piles.pop((window, kind))

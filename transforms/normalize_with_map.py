@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 
-import apache_beam as beam
 import pyarrow as pa
-from apache_beam.pvalue import PCollection
 
 from bytecite.batch_columns import normalized_columns, segments_from_arrow
 from bytecite.boundary.normalize import normalize
 from bytecite.columns.arrow import labels_from_arrow, texts_from_arrow
 from bytecite.maps.chain import Chain
-from bytecite.recipe import is_cleaned, recipe_for
+from bytecite.recipe import UTF8, is_cleaned, recipe_for
 from bytecite.schemas.batches import definitions, policy_of, split_by, with_columns
-from bytecite.transforms.stage import Batch, StageFn, reject
+from bytecite.transforms.stage import Batch, Stage, StageFn, reject
 
 
-class NormalizeWithMap(beam.PTransform):
+class NormalizeWithMap(Stage):
     """Rewrites line ends to LF and text to NFC, and maps the result to source bytes.
 
     Takes DECODED batches and gives NORMALIZED ones. HTML becomes its visible text first, and `clean`
@@ -23,15 +21,12 @@ class NormalizeWithMap(beam.PTransform):
     """
 
     def __init__(self, *, clean: bool = False) -> None:
-        super().__init__()
-        self._fn = NormalizeWithMapFn(clean=clean)
-
-    def expand(self, batches: PCollection[Batch]) -> PCollection[Batch]:
-        return batches | beam.ParDo(self._fn)
+        super().__init__(NormalizeWithMapFn(clean=clean))
 
 
 class NormalizeWithMapFn(StageFn):
     needs = "decoded"
+    adds_once = "text"
 
     def __init__(self, *, clean: bool = False) -> None:
         self._clean = clean
@@ -52,6 +47,7 @@ def decoded_of(batch: Batch) -> Chain:
 
 
 def recipes_of(batch: Batch, format: str, clean: bool) -> pa.Array:
-    """The `recipe` column of a DECODED batch of one format."""
+    """The `recipe` column of a DECODED batch of one format. A rejected row may have no encoding."""
     encodings, picks = labels_from_arrow(batch["encoding"])
-    return definitions([recipe_for(format, encoding, clean).canonical for encoding in encodings], picks)
+    recipes = [recipe_for(format, encoding or UTF8, clean).canonical for encoding in encodings]
+    return definitions(recipes, picks)

@@ -5,9 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
-import apache_beam as beam
 import pyarrow as pa
-from apache_beam.pvalue import PCollection
 
 from bytecite.columns.arrow import (
     labels_from_arrow,
@@ -17,11 +15,12 @@ from bytecite.columns.arrow import (
     texts_from_arrow,
 )
 from bytecite.document import TextDocument
+from bytecite.errors import Code, IngestError
 from bytecite.language.detector import CONFIDENCE, END, LABEL, START, Detector
-from bytecite.language.observations import LanguageObservation
-from bytecite.schemas.batches import OBSERVATION_LIST, definitions, require, with_columns
+from bytecite.language.observations import LanguageObservation, check_method_release
+from bytecite.schemas.batches import OBSERVATION_LIST, definitions, with_columns
 from bytecite.schemas.findings import languages_method, observations_from_arrow, observations_to_arrow
-from bytecite.transforms.stage import Batch, StageFn, count
+from bytecite.transforms.stage import Batch, Stage, StageFn, count
 from bytecite.transforms.to_documents import documents_by_row
 
 
@@ -33,7 +32,7 @@ class LanguageDetector(Protocol):
     def __call__(self, document: TextDocument, /) -> Iterable[LanguageObservation]: ...
 
 
-class TagLanguages(beam.PTransform):
+class TagLanguages(Stage):
     """Labels ranges of each text with their language, and `und` where it cannot tell.
 
     Takes STRUCTURED batches and gives TAGGED ones. `candidates` narrows the built-in detector. The
@@ -44,24 +43,22 @@ class TagLanguages(beam.PTransform):
     def __init__(
         self, candidates: Sequence[str] | None = None, detectors: Sequence[LanguageDetector] = ()
     ) -> None:
-        super().__init__()
-        self._fn = TagLanguagesFn(candidates, detectors)
-
-    def expand(self, batches: PCollection[Batch]) -> PCollection[Batch]:
-        return batches | beam.ParDo(self._fn)
+        super().__init__(TagLanguagesFn(candidates, detectors))
 
 
 class TagLanguagesFn(StageFn):
-    needs = "text"
+    needs = "lines"
 
     def __init__(
         self, candidates: Sequence[str] | None = None, detectors: Sequence[LanguageDetector] = ()
     ) -> None:
-        self._detector, self._others = Detector(candidates), list(detectors)
+        self._detector, self._others = Detector(candidates), [*map(_checked, detectors)]
         self._definitions = [
             self._detector.definition,
-            *({"detector": other.method_release} for other in detectors),
+            *({"detector": other.method_release} for other in self._others),
         ]
+        if len({definition["detector"] for definition in self._definitions}) < len(self._definitions):
+            raise ValueError("Each detector needs a method_release of its own.")
 
     def apply(self, batch: Batch) -> Iterator[Batch]:
         observations = self._detect(batch)
@@ -81,7 +78,6 @@ class TagLanguagesFn(StageFn):
     def _beside_others(
         self, batch: Batch, ours: list[list[LanguageObservation]]
     ) -> list[list[LanguageObservation]]:
-        require(batch, "lines", "TagLanguages, with other detectors,")
         run_again = {definition["detector"] for definition in self._definitions}
         for row, document in documents_by_row(batch):
             ours[row] += [old for old in document.observations if old.method_release not in run_again]
@@ -98,15 +94,24 @@ class TagLanguagesFn(StageFn):
         return definitions([languages_method([*detectors, *self._definitions]) for detectors in kept], picks)
 
 
+def _checked(detector: LanguageDetector) -> LanguageDetector:
+    if not callable(detector) or not hasattr(detector, "method_release"):
+        raise TypeError("A detector is a callable that takes a TextDocument and has a method_release.")
+    check_method_release(detector.method_release)
+    return detector
+
+
 def _observe(detector: LanguageDetector, document: TextDocument) -> list[LanguageObservation]:
     try:
         observations = list(detector(document))
         for observation in observations:
             document.check_span(observation.normalized)
             observation.validate()
+            if observation.method_release != detector.method_release:
+                raise IngestError(Code.INVALID_METHOD_RELEASE, "It is not the detector's own.")
     except Exception as error:  # its message may hold content, so only its type is told
         count("detector_failures", 1)
-        failure = getattr(error, "code", type(error).__name__)
+        failure = error.code if isinstance(error, IngestError) else type(error).__name__
         logging.getLogger("bytecite").warning(
             "%s failed on %r: %s", detector.method_release, document, failure
         )

@@ -1,24 +1,20 @@
 """Out of batches, for work on one document or one reject at a time."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import apache_beam as beam
 import numpy as np
-import pyarrow as pa
 from apache_beam.pvalue import PCollection
 
-from bytecite import security
 from bytecite.columns.arrow import numbers_to_arrow, texts_from_arrow
 from bytecite.document import Place, TextDocument
 from bytecite.errors import IngestError
 from bytecite.schemas.batches import errors_of, policy_of, require
 from bytecite.schemas.documents import documents_of
-from bytecite.schemas.findings import findings_from_arrow
-from bytecite.transforms.stage import Batch
+from bytecite.transforms.stage import Advising, Batch
 
 
-class ToDocuments(beam.PTransform):
+class ToDocuments(Advising):
     """Yields `(uri, TextDocument)` for each row that was not rejected. A record's URI ends in `#` and its id.
 
     Takes STRUCTURED or TAGGED batches.
@@ -28,7 +24,7 @@ class ToDocuments(beam.PTransform):
         return batches | beam.FlatMap(_named_documents)
 
 
-class ToRejects(beam.PTransform):
+class ToRejects(Advising):
     """Yields `(uri, IngestError)` for each rejected row, after any stage."""
 
     def expand(self, batches: PCollection[Batch]) -> PCollection[tuple[str, IngestError]]:
@@ -42,10 +38,8 @@ def documents_by_row(batch: Batch) -> Iterator[tuple[int, TextDocument]]:
     if len(batch):
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
         arguments = documents_of(columns, [policy_of(batch)] * len(batch))
-        for row, given, place, carried in zip(
-            rows.tolist(), arguments, _places(batch), _carried(batch), strict=True
-        ):
-            yield row, TextDocument(**given, place=place, carried=carried)
+        for row, given, place in zip(rows.tolist(), arguments, _places(batch), strict=True):
+            yield row, TextDocument(**given, place=place)
 
 
 def _named_documents(batch: Batch) -> Iterator[tuple[str, TextDocument]]:
@@ -69,18 +63,5 @@ def _places(batch: Batch) -> list[Place]:
     for row, line in enumerate(lines):
         if records[row] is None and line is not None:
             records[row] = digests[row] or f"line {line}"
-    return list(map(Place, uris, records, lines, units, [pairs and dict(pairs) for pairs in fields]))
-
-
-def _carried(batch: Batch) -> list[dict[str, Any]]:
-    """What `FromDocuments` needs to give each row its later stages' columns again."""
-    carried: list[dict[str, Any]] = [{} for _ in range(len(batch))]
-    for name in {"structure_method", "languages_method"} & set(batch.schema.names):
-        for found, method in zip(carried, batch[name].cast(pa.string()).to_pylist(), strict=True):
-            found[name] = method
-    for name, kinds in (("sentences", ()), ("security", security.KINDS)):
-        if not batch[name].null_count:
-            rows = findings_from_arrow(batch[name], kinds)
-            for row, found in enumerate(carried):
-                found[name] = rows.document(row)
-    return carried
+    kept = [None if pairs is None else dict(pairs) for pairs in fields]
+    return list(map(Place, uris, records, lines, units, kept))

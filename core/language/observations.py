@@ -51,7 +51,11 @@ class LanguageObservation:
         confidence = self.confidence_basis_points
         if type(confidence) is not int or not 0 <= confidence <= MAX_CONFIDENCE:
             raise IngestError(Code.INVALID_LANGUAGE_CONFIDENCE, "Confidence is an integer from 0 to 10,000.")
-        if not (isinstance(self.method_release, str) and _METHOD_RELEASE.fullmatch(self.method_release)):
-            raise IngestError(
-                Code.INVALID_METHOD_RELEASE, "A method release is 1 to 256 printable ASCII characters."
-            )
+        check_method_release(self.method_release)
+
+
+def check_method_release(release: object) -> None:
+    if not (isinstance(release, str) and _METHOD_RELEASE.fullmatch(release)):
+        raise IngestError(
+            Code.INVALID_METHOD_RELEASE, "A method release is 1 to 256 printable ASCII characters."
+        )

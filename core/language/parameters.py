@@ -37,8 +37,9 @@ _DIGEST = id_of(
         }
     )
 )
+RELEASE_PREFIX = "bytecite-language/"
 METHOD_RELEASE = (
-    f"bytecite-language/{PARAMETERS['revision']}+{_DIGEST[:12]} py3langid@sha256:{MODEL_SHA256[:16]}"
+    f"{RELEASE_PREFIX}{PARAMETERS['revision']}+{_DIGEST[:12]} py3langid@sha256:{MODEL_SHA256[:16]}"
 )
 
 

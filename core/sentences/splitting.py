@@ -30,6 +30,8 @@ def find_sentences(texts: Texts, language: str | None, is_html: bool = False) ->
 
 
 def sentences_of(doc: "TextDocument", language: str | None) -> list[NormalizedSpan]:
+    if language is None and "sentences" in doc.carried:
+        return NormalizedSpan.many(doc.carried["sentences"][START], doc.carried["sentences"][END])
     is_html = doc.recipe.format == "html"
     if language is None or is_html:
         return NormalizedSpan.many(*find_sentences(Texts.of([doc.normalized]), language, is_html).document(0))
