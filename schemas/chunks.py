@@ -1,6 +1,7 @@
 """The chunks of a batch's documents as one Arrow column."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,12 @@ from bytecite.batch_columns import COVER, SPAN
 from bytecite.chunks.values import Chunk
 from bytecite.columns.arrow import list_of, lists_to_arrow, numbers_to_arrow, repeated, strings
 from bytecite.columns.texts import offsets_of
+from bytecite.extraction import release_of_parser
+from bytecite.identity import canonical_json, id_of
 from bytecite.schemas.batches import DEFINITION
+
+if TYPE_CHECKING:
+    from bytecite.chunks.chunker import Chunker
 
 _HEADING_PATH = pa.list_(pa.field("element", pa.string(), nullable=False))
 
@@ -27,6 +33,12 @@ CHUNK_LIST = list_of(
 
 CHUNKS = pa.schema({"chunks": CHUNK_LIST, "chunks_method": DEFINITION})
 """The columns that `ChunkDocuments` adds to a batch."""
+
+
+def chunks_method(chunker: "Chunker", format: str, languages: str | None) -> str:
+    """The canonical definition of a document's chunks. `languages` is that of its observations, if any."""
+    inputs = {"parser": release_of_parser(format), "languages": id_of(languages) if languages else None}
+    return canonical_json(chunker.definition | inputs)
 
 
 def chunks_to_arrow(lists: Sequence[Sequence[Chunk]], tokenizer: str) -> pa.Array:

@@ -1,12 +1,13 @@
-import json
-
 import apache_beam as beam
+import pyarrow as pa
 import pytest
 from apache_beam.testing.util import assert_that, equal_to
 
 import bytecite
 from bytecite.chunks.chunker import Chunker
-from bytecite.schemas.chunks import CHUNKS
+from bytecite.language.detector import Detector
+from bytecite.schemas.chunks import CHUNKS, chunks_method
+from bytecite.schemas.findings import languages_method
 from bytecite.transforms.batch_sources import BatchSources
 from bytecite.transforms.chunk_documents import ChunkDocuments, ChunkDocumentsFn
 from bytecite.transforms.decode_strict import DecodeStrict
@@ -26,7 +27,7 @@ def rows_of(batch):
             row["error_code"],
             bool(row["text"]),
             row["chunks"],
-            json.loads(row["chunks_method"]),
+            row["chunks_method"],
         )
 
 
@@ -56,16 +57,18 @@ def as_row(chunk, identity):
 
 def test_the_transform_gives_the_librarys_chunks_and_passes_over_rejects():
     settings = (tokenizer("words"), 8, 2)
-    method = Chunker(*settings).definition
+    chunker, languages = Chunker(*settings), languages_method([Detector().definition])
+    of_markdown, of_text = (chunks_method(chunker, format, languages) for format in ("markdown", "text"))
+    assert len({of_markdown, of_text, chunks_method(chunker, "text", None)}) == 3
     chunks = [
-        as_row(chunk, method["tokenizer"])
+        as_row(chunk, chunker.encoder.identity)
         for chunk in bytecite.ingest(PAGE, format="markdown").chunks(*settings)
     ]
     assert len(chunks) > 1 and (chunks[0]["heading_path"], chunks[0]["language"]) == (["Harbour"], "en")
     expected = [
-        ("page.md", None, True, chunks, method),
-        ("bad.txt", "InvalidUtf8", False, [], method),
-        ("blank.txt", None, True, [], method),
+        ("page.md", None, True, chunks, of_markdown),
+        ("bad.txt", "InvalidUtf8", False, [], of_text),
+        ("blank.txt", None, True, [], of_text),
     ]
     sources = [("bad.txt", b"a\xff"), ("page.md", PAGE), ("blank.txt", b" \n")]
     check(sources, [TagLanguages(), ChunkDocuments(*settings)], expected)
@@ -76,12 +79,12 @@ def test_a_character_over_the_limit_rejects_only_its_own_row():
     (chunk,) = bytecite.ingest(b"Hello").chunks(tokenizer("gpt2"), 2)
     untagged = as_row(chunk, chunker.definition["tokenizer"]) | {"language": "und"}
     expected = [
-        ("a", "ChunkTooSmall", False, [], chunker.definition),
-        ("b", None, True, [untagged], chunker.definition),
+        ("a", "ChunkTooSmall", False, [], chunks_method(chunker, "text", None)),
+        ("b", None, True, [untagged], chunks_method(chunker, "text", None)),
     ]
     check([("a", "국".encode()), ("b", b"Hello")], [ChunkDocuments(chunker)], expected)
 
 
 def test_out_of_order_it_names_the_missing_stage():
-    with pytest.raises(ValueError, match="ChunkDocuments needs ReadSources"):
-        list(ChunkDocumentsFn(100).process(b"not a batch"))
+    with pytest.raises(ValueError, match=r"ChunkDocuments needs .*ExtractStructure"):
+        list(ChunkDocumentsFn(100).process(pa.record_batch({"source": [b"a"]})))
