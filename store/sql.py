@@ -6,6 +6,14 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 from pyarrow import fs
 
+from bytecite.columns.arrow import (
+    numbers_from_arrow,
+    numbers_to_arrow,
+    one_array,
+    texts_from_arrow,
+    texts_to_arrow,
+)
+from bytecite.columns.texts import Texts, offsets_of
 from bytecite.extras import import_extra
 from bytecite.schemas.tables import PUBLIC_TABLES
 from bytecite.store.errors import CorpusError
@@ -19,28 +27,40 @@ _VIEWS = """
 -- Offsets count bytes from 0, and a string's slice counts characters from 1.
 CREATE MACRO span_text(text, span_start, span_end) AS decode(encode(text)[span_start + 1 : span_end]);
 
+-- DuckDB copies the whole text for each slice, so a list of spans is cut outside it.
+CREATE MACRO span_texts(text, spans) AS cut_text(
+    text, [span.normalized_start FOR span IN spans], [span.normalized_end FOR span IN spans]
+);
+
 CREATE VIEW current_documents AS
 SELECT uri, record, line, offsets_in, fields, documents.*
 FROM sources JOIN documents USING (source_sha256, recipe_id);
 
 CREATE VIEW blocks AS
-SELECT * REPLACE (span_text(text, normalized_start, normalized_end) AS text) FROM (
-    SELECT source_sha256, recipe_id, generate_subscripts(blocks, 1) AS number,
-        unnest(blocks, recursive := true), text
-    FROM structure
-    JOIN documents USING (source_sha256, recipe_id)
-    SEMI JOIN sources USING (source_sha256, recipe_id)
-);
+SELECT source_sha256, recipe_id, generate_subscripts(blocks, 1) AS number,
+    unnest(blocks, recursive := true), unnest(span_texts(text, blocks)) AS text
+FROM structure
+JOIN documents USING (source_sha256, recipe_id)
+SEMI JOIN sources USING (source_sha256, recipe_id);
 
 CREATE VIEW language_ranges AS
-SELECT * REPLACE (span_text(text, normalized_start, normalized_end) AS text) FROM (
-    SELECT source_sha256, recipe_id, unnest(observations, recursive := true), text
-    FROM languages
-    JOIN documents USING (source_sha256, recipe_id)
-    SEMI JOIN sources USING (source_sha256, recipe_id)
-);
+SELECT source_sha256, recipe_id,
+    unnest(observations, recursive := true), unnest(span_texts(text, observations)) AS text
+FROM languages
+JOIN documents USING (source_sha256, recipe_id)
+SEMI JOIN sources USING (source_sha256, recipe_id);
 """
 _SETTINGS = {"python_enable_replacements": False, "autoinstall_known_extensions": False}
+_QUOTE_NO_VALUE = (
+    "Parser",
+    "Syntax",
+    "Binder",
+    "Catalog",
+    "IO",
+    "Permission",
+    "OutOfMemory",
+    "NotImplemented",
+)
 
 
 class QueryError(CorpusError):
@@ -62,19 +82,41 @@ def _run_in(snapshot: Snapshot, query: str) -> Result:
     with duckdb.connect(config=_SETTINGS) as connection:
         for table in PUBLIC_TABLES:
             connection.register(table, parts.dataset(table))
+        connection.create_function(
+            "cut_text", _cut_texts, ["VARCHAR", "BIGINT[]", "BIGINT[]"], "VARCHAR[]", type="arrow"
+        )
         connection.execute(_VIEWS)
         try:
             if (relation := connection.sql(query)) is None:
                 return Result([], [])
             relation = relation.select("*")  # which gives columns of one name a name each
             return Result(relation.columns, relation.fetchall())
-        except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
-            message = " ".join(str(error).partition("\nLINE ")[0].split())
-        except duckdb.Error as error:  # a failure over a value quotes the value, which may be content
-            message = (
-                f"{type(error).__name__} while the query ran. Its detail is withheld: it may quote a text."
-            )
+        except duckdb.Error as error:
+            message = _explained(error)
     raise parts.failure or QueryError(message)
+
+
+def _explained(error: Exception) -> str:
+    """A failure over a value quotes the value, which may be content."""
+    kind = type(error).__name__
+    if kind.removesuffix("Exception") in _QUOTE_NO_VALUE:
+        return " ".join(str(error).partition("\nLINE ")[0].split())
+    return f"{kind} while the query ran. Its detail is withheld: it may quote a text."
+
+
+def _cut_texts(column: pa.ChunkedArray, starts: pa.ChunkedArray, ends: pa.ChunkedArray) -> pa.Array:
+    """For each text, the list of its byte ranges. Raises if one cuts a character."""
+    texts, starts = texts_from_arrow(column), one_array(starts)
+    owners, data = numbers_from_arrow(starts.value_parent_indices()), texts.data.data
+    firsts, lasts = (
+        (texts.offsets[owners] + numbers_from_arrow(edges.flatten()).clip(0, texts.sizes[owners])).tolist()
+        for edges in (starts, one_array(ends))
+    )
+    pieces = Texts.of([data[first:last].tobytes() for first, last in zip(firsts, lasts, strict=True)])
+    lists = numbers_to_arrow(offsets_of(numbers_from_arrow(starts.value_lengths())))
+    return pa.LargeListArray.from_arrays(
+        lists, texts_to_arrow(pieces, pa.large_binary()).cast("large_string")
+    )
 
 
 class _Parts:

@@ -2,35 +2,25 @@
 
 import dataclasses
 import json
+import os
 import random
 import shutil
-import subprocess
-import sys
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 import bytecite
 from bytecite import Citation, IngestError, NormalizedSpan, TextQuote
-from bytecite.cli.main import main
 from bytecite.store import Corpus, CorpusError, citing, part_writer, searching
 from bytecite.store.part_reader import PartReader
 from bytecite.store.sql import run_query
 from tests import hostile
+from tests.command import run, run_process
 
 NOTES = "\ufeff🫖 Tea is served at the cafe\u0301\r\n  by the lock.\r\n\r\nThe gate is shut at nine every evening.\r\n"
 PAGE = b"<h1>Lock</h1>\n<p>Salt &amp; pepper</p>"
 ACTIVE = "\x1b]0;title\x07 \x9b31m \u202eprivate [bold]words[/bold]"
 ACTIVE_NAME = "a\x1b[31m\u202e'.txt"
-
-
-def run(*arguments):
-    """The command's exit status, in this process."""
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
-        patch.setattr(sys, "argv", ["bytecite", *map(str, arguments)])
-        main()
-    return ended.value.code
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +37,7 @@ def folder(tmp_path_factory):
         patch.setattr(part_writer, "ROW_GROUP_BYTES", 4096)
         for notes in ("An older note about the ferry.", NOTES):
             (inputs / "notes.txt").write_bytes(notes.encode())
-            assert run("ingest", inputs, "--to", folder / "corpus", "--extract", "sentences") == 0
+            run("ingest", inputs, "--to", folder / "corpus", "--extract", "sentences")
     return folder
 
 
@@ -63,14 +53,12 @@ def documents(folder):
 
 
 @pytest.fixture
-def command(folder, monkeypatch, capsys):
+def command(folder, monkeypatch):
     monkeypatch.chdir(folder / "in")
 
     def output(name, *arguments, status=0):
-        capsys.readouterr()
-        assert run(name, folder / "corpus", *arguments) == status
-        printed = capsys.readouterr()
-        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
+        ended = run(name, folder / "corpus", *arguments, status=status)
+        return ended.json if "--json" in arguments else ended.out + ended.err
 
     return output
 
@@ -85,23 +73,34 @@ UNIT_SPANS = {
 
 
 @pytest.mark.parametrize("unit", UNIT_SPANS)
-def test_cite_takes_any_unit_and_loads_neither_beam_nor_numba(folder, unit):
-    arguments = ["cite", folder / "corpus", folder / "in" / "notes.txt", *map(str, UNIT_SPANS[unit])]
-    script = [sys.executable, "-X", "importtime", Path(sys.executable).with_name("bytecite")]
-    done = subprocess.run(
-        [*script, *arguments, "--unit", unit, "--json"], capture_output=True, text=True, check=True
-    )
-    cited = json.loads(done.stdout)
-    assert [cited[key] for key in ("text", "normalized", "source", "line", "column")] == [
-        "café",
-        [26, 31],
-        [29, 35],
-        1,
-        24,
-    ]
-    assert [place["offsets_in"] for place in cited["places"]] == ["file"]
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert imported & {"pyarrow", "numba", "apache_beam"} == {"pyarrow"}
+def test_cite_takes_any_unit(command, folder, unit):
+    document = bytecite.ingest(NOTES.encode())
+    place = {"uri": str(folder / "in" / "notes.txt"), "record": None, "line": None, "offsets_in": "file"}
+    assert command("cite", "notes.txt", *UNIT_SPANS[unit], "--unit", unit, "--json") == {
+        "source_sha256": document.source_sha256,
+        "recipe_id": document.recipe_id,
+        "text": "café",
+        "normalized": [26, 31],
+        "source": [29, 35],
+        "line": 1,
+        "column": 24,
+        "places": [place],
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "loads"),
+    [
+        (["cite", "corpus", "in/page.html", 0, 4, "--unit", "grapheme"], {"pyarrow"}),
+        (["find", "corpus", "Salt & pepper"], {"pyarrow"}),
+        (["inspect", "in/page.html", "--chunk-tokens", 9], {"pyarrow", "numba"}),
+    ],
+    ids=["cite", "find", "inspect"],
+)
+def test_a_lookup_loads_only_what_it_needs(folder, arguments, loads):
+    ended = run_process(*arguments, cwd=folder, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in ended.err.splitlines()}
+    assert imported & {"pyarrow", "numba", "apache_beam", "pandas"} == loads
 
 
 def test_cite_says_that_a_records_offsets_are_not_the_files(command):
@@ -253,6 +252,21 @@ def test_the_views_hold_the_current_documents_blocks_and_ranges(corpus, document
         assert rows(f"SELECT * FROM {view} WHERE text LIKE '%older note%'") == []
 
 
+@pytest.mark.timeout(60)
+def test_the_blocks_of_a_long_text_are_cut_without_a_copy_of_it_for_each(tmp_path):
+    (tmp_path / "long.txt").write_text("".join(f"é{number:>14}\n\n" for number in range(200_000)), "utf-8")
+    run("ingest", tmp_path / "long.txt", "--to", tmp_path / "corpus", "--language", "none")
+    query = "SELECT count(*) FROM blocks WHERE text[2:]::INT = number - 1"
+    assert run_query(Corpus.open(tmp_path / "corpus"), query).rows == [(200_000,)]
+
+
+def test_sql_cuts_spans_by_bytes(command):
+    query = """SELECT span_text(text, 6, 10) AS one, span_texts(text, nodes) AS each
+        FROM structure NATURAL JOIN documents WHERE nodes IS NOT NULL"""
+    assert command("sql", query, "--json") == [{"one": "Salt", "each": ["Lock", "Salt & pepper"]}]
+    command("sql", "SELECT span_texts('é', [{normalized_start: 0, normalized_end: 1}])", status=1)
+
+
 def test_sql_gives_any_value_as_json(command):
     query = (
         "SELECT 1 AS a, 2 AS a, 'nan'::DOUBLE AS n, 'x'::BLOB AS b, DATE '2020-01-02' AS d, {k: [1.5]} AS s"
@@ -264,6 +278,7 @@ def test_sql_gives_any_value_as_json(command):
 
 def test_a_failed_query_names_its_fault_and_no_content(command):
     assert '"nope" not found' in command("sql", "SELECT nope FROM documents", status=1)
+    assert "absent/x.csv" in command("sql", "COPY sources TO 'absent/x.csv'", status=1)
     printed = command("sql", "SELECT text::INT FROM documents WHERE text LIKE '%words[%'", status=1)
     assert "ConversionException" in printed and "private" not in printed
 
