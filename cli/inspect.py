@@ -6,7 +6,7 @@ import typer
 
 from bytecite.cli import options as flag
 from bytecite.cli.output import print_json, print_table, safe
-from bytecite.errors import IngestError
+from bytecite.errors import Code, IngestError
 
 if TYPE_CHECKING:
     from bytecite.document import TextDocument
@@ -63,7 +63,6 @@ def inspect(
 
 def _read(file: str, settings: "Settings") -> "TextDocument":
     from bytecite import ingest
-    from bytecite.recipe import format_of
     from bytecite.sources.files import describe
     from bytecite.sources.pieces import whole
     from bytecite.sources.uris import packing_of, uri_of
@@ -74,8 +73,11 @@ def _read(file: str, settings: "Settings") -> "TextDocument":
         raise typer.BadParameter(
             f"{file} holds records. Ingest it, or see it as one text with --format text."
         )
-    format = format_of(packing_of(uri).inner_name) if settings.format == "auto" else settings.format
-    source = read_source(whole(describe(uri)), settings.policy)
+    format = packing_of(uri).format if settings.format == "auto" else settings.format
+    try:
+        source = read_source(whole(describe(uri)), settings.policy)
+    except OSError as error:
+        raise IngestError(Code.UNREADABLE, f"{file}: {error.strerror or error}") from None
     if isinstance(source, IngestError):
         raise source
     return ingest(source, settings.policy, encoding=settings.encoding, format=format, clean=settings.clean)
@@ -83,7 +85,6 @@ def _read(file: str, settings: "Settings") -> "TextDocument":
 
 def _sections(document: "TextDocument", settings: "Settings") -> dict[str, Any]:
     from bytecite import detect_languages
-    from bytecite.chunks.chunker import load_tokenizer
 
     sections = {
         "segments": document.offset_map,
@@ -99,11 +100,9 @@ def _sections(document: "TextDocument", settings: "Settings") -> dict[str, Any]:
     if "security" in settings.extract:
         sections["security"] = document.security_observations()
     if settings.chunker:
-        sections["chunks"] = document.chunks(
-            settings.tokenizer and load_tokenizer(settings.tokenizer),
-            settings.chunk_tokens,
-            settings.chunk_overlap,
-        )
+        from bytecite.chunks.chunking import chunk_document
+
+        sections["chunks"] = chunk_document(document, settings.chunker, document.language_observations)
     return sections
 
 
