@@ -76,10 +76,16 @@ def parse_batch(sources: Texts, normalized: "Mapped", recipe: Recipe) -> list[Pa
 
 def parse_document(document: "TextDocument") -> tuple[Parsed, str]:
     """One document's nodes, and their parser's release."""
-    from bytecite.maps.builder import Mapped
-
-    if document.recipe.format == "text":
+    format = document.recipe.format
+    if format == "text":
         return NO_NODES, ""
-    normalized = Mapped(Texts.of([document.normalized]), document.offset_map.as_rows())
-    (parsed,) = parse_batch(Texts.of([document.source]), normalized, document.recipe)
-    return parsed, release_of_parser(document.recipe.format)
+    if format == "html":
+        from bytecite.maps.builder import Mapped
+
+        normalized = Mapped(Texts.of([document.normalized]), document.offset_map.as_rows())
+        (parsed,) = parse_batch(Texts.of([document.source]), normalized, document.recipe)
+    else:
+        from bytecite.formats.parsers import parse
+
+        parsed = parse(format, document.normalized)
+    return parsed, release_of_parser(format)
