@@ -11,7 +11,7 @@ from bytecite.cli.runs import report, watched
 def ingest(
     context: typer.Context,
     inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Files, folders, globs, gs:// prefixes.")
+        list[str], typer.Argument(metavar="INPUT", help="Files, folders, globs, gs:// prefixes.")
     ],
     to: flag.To,
     format: flag.Format = None,

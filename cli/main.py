@@ -1,5 +1,7 @@
 """The `bytecite` command: which commands there are, and how a failure ends."""
 
+import atexit
+import gc
 import importlib
 import importlib.metadata
 import io
@@ -24,6 +26,8 @@ _TAKE_BEAM_OPTIONS = ("ingest", "reprocess")
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # by default, collections are nearly half of Beam's time to load
+    atexit.register(gc.freeze)  # which spares the collection at shutdown
     arguments, beam_options = sys.argv[1:], []
     if arguments[:1] and arguments[0] in _TAKE_BEAM_OPTIONS and "--" in arguments:
         cut = arguments.index("--")
@@ -33,6 +37,8 @@ def main() -> None:
         status = _application(arguments)(
             arguments, prog_name="bytecite", obj=beam_options, standalone_mode=False
         )
+        if status == INTERRUPTED:  # what Typer makes of Ctrl-C
+            raise KeyboardInterrupt
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -87,7 +93,7 @@ def _explain(error: BaseException) -> tuple[int, dict[str, object]]:
         if message := error.format_message():
             complain(f"{message} See --help.")
         return WRONG_USAGE, {"code": "Usage", "message": message}
-    if isinstance(error, KeyboardInterrupt | typer.Abort):
+    if isinstance(error, KeyboardInterrupt):
         complain("Interrupted. What was committed stays, and the next run goes on from there.")
         return INTERRUPTED, {"code": "Interrupted", "message": "Interrupted."}
     if isinstance(error, IngestError):

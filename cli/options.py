@@ -1,6 +1,7 @@
 """The arguments that several commands share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from bytecite.pipelines.settings import Settings
     from bytecite.store import Corpus, Key
 
-AsJson = Annotated[bool, Option("--json", help="Print one JSON value.")]
+AsJson = Annotated[bool, Option("--json", metavar="", help="Print one JSON value.")]
 CorpusUrl = Annotated[str, Argument(metavar="CORPUS", help="A folder, or gs://bucket/prefix.")]
 To = Annotated[str, Option("--to", metavar="CORPUS", help="The corpus: a folder, or gs://bucket/prefix.")]
 Doc = Annotated[
@@ -23,7 +24,7 @@ _TEXT, _LATER, _RECORDS, _FILES = "Text", "Later stages", "Records", "Files"
 
 
 def _option(name: str, metavar: str | None, panel: str | None, help: str) -> Any:
-    return Option(name, metavar=metavar, rich_help_panel=panel, help=help, show_default=False)
+    return Option(name, metavar=metavar or "", rich_help_panel=panel, help=help, show_default=False)
 
 
 # A flag that is left out is None, so that `reprocess` can tell it from one that was given.
@@ -97,12 +98,18 @@ def settings_of(flags: Mapping[str, Any]) -> "Settings":
     """Check the flags, and report a wrong one as wrong usage."""
     from bytecite.pipelines.settings import Settings
 
+    with checking_flags():
+        return Settings.amended({}, flags)
+
+
+@contextmanager
+def checking_flags() -> Iterator[None]:
+    from bytecite.pipelines.settings import WrongFlag
+
     try:
-        settings = Settings(**flags)
-        _ = settings.chunker
-    except ValueError as error:
-        raise typer.BadParameter(getattr(error, "message", str(error))) from None
-    return settings
+        yield
+    except WrongFlag as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def spellings(name: str) -> list[str]:

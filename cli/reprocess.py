@@ -11,7 +11,9 @@ from bytecite.cli.runs import report, watched
 def reprocess(
     context: typer.Context,
     corpus: flag.CorpusUrl,
-    rejected: Annotated[bool, typer.Option("--rejected", help="Try the rejects again instead.")] = False,
+    rejected: Annotated[
+        bool, typer.Option("--rejected", metavar="", help="Try the rejects again instead.")
+    ] = False,
     format: flag.Format = None,
     encoding: flag.Encoding = None,
     clean: flag.Clean = None,
@@ -30,15 +32,18 @@ def reprocess(
     workers: flag.Workers = None,
     as_json: flag.AsJson = False,
 ) -> int:
-    """Apply a new recipe or method to stored sources, without their files. Flags left out stay as they were."""
+    """Apply a new recipe or method to stored sources, without their files. Other flags stay as they were."""
     flags = flag.given_flags(locals())
     from bytecite.pipelines import reprocess as pipelines
+    from bytecite.pipelines.settings import RECORD_FLAGS
     from bytecite.sources.options import Selection
     from bytecite.store import Corpus
 
-    last = Corpus.open(corpus).read(lambda snapshot: snapshot.manifest.flags)
-    flag.settings_of(pipelines.merged(last, flags))
-    with watched(workers, context.obj, None) as running:
+    if not rejected and flags.keys() & RECORD_FLAGS:
+        raise typer.BadParameter("Other fields need the files. Run ingest with them, or add --rejected.")
+    flag.settings_of({name: flags[name] for name in flags.keys() - {"tokenizer", "chunk_overlap"}})
+    Corpus.open(corpus)  # a writer would make one
+    with flag.checking_flags(), watched(workers, context.obj, None) as running:
         run = pipelines.retry_rejects if rejected else pipelines.reprocess
         summary = run(corpus, flags, Selection(tuple(include or ()), tuple(exclude or ())), running)
-    return report(summary, corpus, running, as_json)
+    return report(summary, corpus, running, as_json, lists_rejects=rejected)

@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -13,14 +13,25 @@ if TYPE_CHECKING:
     from bytecite.pipelines.running import Running
     from bytecite.store import Summary
 
-_WAYS_THROUGH = {
-    Code.UNSUPPORTED_BOM: ("Files that declare their encoding", "--encoding declared"),
-    Code.INVALID_UTF8: (
-        "Text in another encoding, or pages that declare one (LABEL: declared)",
-        "--encoding LABEL --include GLOB",
+# The codes that a flag may cure, whom it helps, and the flag.
+_WAYS_THROUGH = (
+    (
+        {Code.UNSUPPORTED_BOM, Code.INVALID_UTF8},
+        "text with a UTF-16 mark, and pages that declare a charset",
+        "--encoding declared",
     ),
-    Code.INPUT_TOO_LARGE: ("Sources of up to 256 MiB", "--large"),
-}
+    (
+        {Code.INVALID_UTF8, Code.INVALID_ENCODING},
+        "other text in an encoding that you know",
+        "--encoding LABEL --include 'GLOB'",
+    ),
+    ({Code.ENCODING_CONFLICT}, "the text that is UTF-8", "--encoding utf-8"),
+    (
+        {Code.INPUT_TOO_LARGE, Code.OUTPUT_TOO_LARGE, Code.TOO_MANY_LINES, Code.TOO_MANY_BLOCKS},
+        "sources of up to 256 MiB",
+        "--large",
+    ),
+)
 
 
 @contextmanager
@@ -48,12 +59,14 @@ def watched(workers: int | None, beam_options: Sequence[str], max_rejects: int |
         yield running
 
 
-def report(summary: "Summary", corpus: str, running: "Running", as_json: bool) -> int:
+def report(
+    summary: "Summary", corpus: str, running: "Running", as_json: bool, lists_rejects: bool = True
+) -> int:
     """Print a run's summary, and return its exit status."""
     if as_json:
         print_json(summary.as_json())
     else:
-        print_summary(summary, corpus)
+        print_summary(summary, corpus, lists_rejects)
     if running.is_over_limit(summary):
         complain(f"Stopped: {summary.rejected} rejects are over --max-rejects {running.max_rejects}.")
     elif unreadable := summary.rejects[Code.UNREADABLE]:
@@ -65,20 +78,28 @@ def report(summary: "Summary", corpus: str, running: "Running", as_json: bool) -
     return 1
 
 
-def print_summary(summary: "Summary", corpus: str) -> None:
+def print_summary(summary: "Summary", corpus: str, lists_rejects: bool = True) -> None:
     names = ("ingested", "duplicates", "unchanged", "rejected")
     counts = ", ".join(f"{getattr(summary, name):,} {name}" for name in names)
-    print(f"{summary.sources:,} sources: {counts}. Run {summary.run_id}.")
+    print(f"{summary.sources:,} source{'s' * (summary.sources != 1)}: {counts}. Run {summary.run_id}.")
     for title, tally in (("Rejected", summary.rejects), ("Skipped", summary.skipped)):
         if tally:
             print(f"{title}: {', '.join(f'{count:,} {name}' for name, count in tally.most_common())}.")
     if summary.retired:
-        print(f"Retired: {summary.retired:,} places that have gone.")
+        print(f"Places retired: {summary.retired:,}.")
     if summary.restaged:
-        print(f"Replaced: {summary.restaged:,} rows of later stages.")
-    quoted = safe(shlex.quote(corpus))
-    if summary.rejects:
-        print(f"To list the rejects:\n  bytecite rejects {quoted}")
-    for code, (subject, flags) in _WAYS_THROUGH.items():
-        if summary.rejects[code]:
-            print(f"{subject}:\n  bytecite reprocess {quoted} --rejected {flags}")
+        print(f"Rows of later stages written again: {summary.restaged:,}.")
+    if summary.rejects and lists_rejects:
+        print(f"To list the rejects:\n  bytecite rejects {safe(shlex.quote(corpus))}")
+        print(ways_through(summary.rejects, corpus), end="")
+    elif summary.rejects:
+        print("The rejected sources keep the documents that they had.")
+
+
+def ways_through(found: Iterable[str], corpus: str) -> str:
+    """The commands that may take in the sources that were rejected with these codes."""
+    return "".join(
+        f"To take in {subject}:\n  bytecite reprocess {safe(shlex.quote(corpus))} --rejected {flags}\n"
+        for codes, subject, flags in _WAYS_THROUGH
+        if codes.intersection(found)
+    )

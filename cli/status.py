@@ -15,10 +15,9 @@ def status(corpus: CorpusUrl, as_json: AsJson = False) -> None:
     if as_json:
         print_json(figures)
         return
-    print(
-        f"{figures['documents']:,} documents with {size(figures['normalized_bytes'])} of text, at {figures['sources']:,}"
-        f" places. {figures['rejected']:,} rejected, {figures['erased']:,} erased. Run {figures['run_id']}."
-    )
+    held = f"{figures['documents']:,} documents with {size(figures['normalized_bytes'])} of text"
+    left_out = f"{figures['rejected']:,} rejected, {figures['erased']:,} erased"
+    print(f"{held}, at {figures['sources']:,} places. {left_out}. Run {figures['run_id']}.")
     tables = [
         (name, f"{table['rows']:,}", size(table["bytes"]), table["parts"])
         for name, table in figures["tables"].items()

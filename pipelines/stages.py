@@ -10,7 +10,7 @@ from bytecite.transforms.stage import Batch
 
 
 def process(batches: PCollection[Batch], settings: Settings, corpus: str | None = None) -> PCollection[Batch]:
-    """From SOURCES batches to ones that can be written. With `corpus`, what it holds is not worked on again."""
+    """From SOURCES batches to ones that can be written. What `corpus` holds is not worked on again."""
     batches |= DecodeStrict(settings.policy, encoding=settings.encoding, format=settings.format)
     if corpus:
         batches |= "SkipStored" >> beam.ParDo(SkipStoredFn(corpus, settings.clean, settings.methods))

@@ -60,7 +60,7 @@ def _checked(chunks: Iterator[bytes], piece: Piece, options: ReadOptions) -> Ite
     for chunk in chunks:
         if offset == 0 and (marked := marked_encoding(chunk)) not in (None, UTF8):
             message = f"JSONL must be UTF-8, and this is {marked}. Convert it: iconv -f {marked} -t utf-8"
-            raise IngestError(Code.UNSUPPORTED_BOM, message, 0)
+            raise IngestError(Code.INVALID_RECORD, message, 0)
         barren = 0 if b"\n" in chunk and b"{" in chunk else barren + len(chunk)
         if barren > most_barren:
             message = f"It inflates to over {most_barren} bytes without a record. The rest was not read."

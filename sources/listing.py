@@ -3,17 +3,16 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from bytecite.errors import IngestError
-from bytecite.sources.files import SourceFile, describe
+from bytecite.sources.files import SourceFile
 from bytecite.sources.options import Selection
+from bytecite.sources.sieve import Sieve
 from bytecite.sources.uris import GCS_SCHEME, folders_above, location_of, uri_of
 from bytecite.sources.walks import BucketWalk, DiskWalk, Walk
-
-__all__ = ["Listing", "SourceFile", "describe", "list_inputs"]
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://")
 
@@ -31,12 +30,20 @@ class Listing:
 
     def has_gone(self, uri: str) -> bool:
         """Whether an input would have listed this file if it still existed, and it does not."""
-        location = location_of(uri)
+        return uri not in self._seen and any(not sieve.refusal_of_file() for sieve in self._sieves(uri))
+
+    def is_settled(self, uri: str) -> bool:
+        """Whether this listing entered a folder that once failed, or found that nothing is there any more."""
         return uri not in self._seen and any(
-            walk.would_list(location)
-            for folder in folders_above(location)
-            for walk in self._walks_by_root.get(folder + "/", ())
+            not sieve.refusal_of_folder() for sieve in self._sieves(uri.rstrip("/") + "/")
         )
+
+    def _sieves(self, uri: str) -> Iterator[Sieve]:
+        location = location_of(uri)
+        for folder in folders_above(location):
+            for walk in self._walks_by_root.get(folder + "/", ()):
+                if sieve := walk.sieve_for(location):
+                    yield sieve
 
 
 def list_inputs(

@@ -1,5 +1,6 @@
 """Which files a run takes, and how it reads them."""
 
+import functools
 from dataclasses import dataclass
 
 from bytecite.policy import DEFAULT_POLICY, TextIngestPolicy
@@ -19,10 +20,21 @@ class Selection:
     hidden: bool = False
     follow_links: bool = False
 
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.include or self.exclude)
+
     def admits(self, uri: str) -> bool:
         """Whether `include` and `exclude` let a stored file through."""
-        sieve = Sieve.at("", "", self.include, self.exclude, takes_hidden=True)
-        return sieve.along(location_of(uri)).refusal_of_file() is None
+        if not self.is_narrowed:
+            return True
+        folder, _, name = location_of(uri).rpartition("/")
+        return _sieve_in(folder, self.include, self.exclude).along(name).refusal_of_file() is None
+
+
+@functools.lru_cache(256)
+def _sieve_in(folder: str, include: tuple[str, ...], exclude: tuple[str, ...]) -> Sieve:
+    return Sieve.at("", "", include, exclude, takes_hidden=True).along(folder)
 
 
 @dataclass(frozen=True)

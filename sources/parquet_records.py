@@ -26,7 +26,7 @@ _DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
 
 
 def read_parquet(piece: Piece, options: ReadOptions) -> Iterator[pa.RecordBatch]:
-    """Yield a row for each row. A damaged row group loses only its own rows, and raises at the end."""
+    """Yield a row for each row. A damaged row group loses only its own rows, and is one reject."""
     with open_file(piece.file) as stream:
         metadata, kinds = _layout(stream)
         if problem := _text_problem(kinds.get(options.text_field)):
@@ -34,7 +34,7 @@ def read_parquet(piece: Piece, options: ReadOptions) -> Iterator[pa.RecordBatch]
                 return  # the first piece reports it for them all
             raise text_fault(options, f"{problem}. Name the column that holds the text with --text-field.")
         columns = [name for name in options.field_names if name in kinds]
-        line, damaged = piece.first_line, None
+        line = piece.first_line
         for number in range(groups := metadata.num_row_groups):
             if piece.start <= row_group_position(number, groups, piece.file.size) < piece.end:
                 first, line = line, line + metadata.row_group(number).num_rows
@@ -44,10 +44,9 @@ def read_parquet(piece: Piece, options: ReadOptions) -> Iterator[pa.RecordBatch]
                         first += len(records.texts)
                 except _DAMAGE as error:
                     _raise_unless_damage(error)
-                    damaged = damaged or first
-    if damaged:
-        message = f"A row group is damaged at or after row {damaged}. Fetch or write the file again."
-        raise IngestError(Code.INVALID_RECORD, message)
+                    message = f"Rows {first} to {line - 1} are damaged. Fetch or write the file again."
+                    lost = _rejected(1, IngestError(Code.INVALID_RECORD, message))
+                    yield lost.batch(piece, np.array([first]))
 
 
 def _raise_unless_damage(error: Exception) -> None:
@@ -80,7 +79,7 @@ def _read_group(
     group = metadata.row_group(number)
     row_bytes = max(group.total_byte_size // max(group.num_rows, 1), 1)
     if row_bytes > options.max_record_bytes:
-        yield _too_large(min(group.num_rows, BATCH_ROWS), options)
+        yield _rejected(min(group.num_rows, BATCH_ROWS), record_too_large(options))
         return
     # A small group can stand for any amount of repeated text, so it is read as a dictionary and expanded
     # a batch at a time. In a large one, that dictionary would grow to hold the whole column.
@@ -150,10 +149,10 @@ def _fields(batch: pa.RecordBatch, is_sound: NDArray[np.bool_], options: ReadOpt
     return kept_fields(names, is_kept, values)
 
 
-def _too_large(count: int, options: ReadOptions) -> Records:
+def _rejected(count: int, error: IngestError) -> Records:
     return Records(
         texts_to_arrow(Texts.of([b""] * count), pa.large_binary()),
         pa.nulls(count, pa.string()),
         pa.nulls(count, SOURCES.field("fields").type),
-        dict.fromkeys(range(count), record_too_large(options)),
+        dict.fromkeys(range(count), error),
     )

@@ -1,10 +1,13 @@
 """How a file is named in a corpus, and what its name says of its contents."""
 
+import functools
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes, unquote_to_bytes
+
+from bytecite.recipe import format_of
 
 GCS_SCHEME = "gs://"
 GZIP, ZSTD = ".gz", ".zst"
@@ -20,13 +23,23 @@ class Packing(NamedTuple):
     compression: str | None
     container: str | None
     inner_name: str
+    format: str
+    """What `auto` means for the file, or for its records."""
 
 
 def packing_of(uri: str) -> Packing:
-    name = uri.rpartition("/")[2].lower()
+    """A run asks several times for each file, so the answer is kept by extension."""
+    last = uri.rfind(".")
+    is_compressed = uri[last:].lower() in (GZIP, ZSTD)
+    return _packing(uri[max(uri.rfind(".", 0, last), 0) if is_compressed else last :])
+
+
+@functools.lru_cache(1024)
+def _packing(ending: str) -> Packing:
+    name = ending.rpartition("/")[2].lower()
     compression = name[name.rindex(".") :] if name.endswith((GZIP, ZSTD)) else None
     name = name.removesuffix(compression or "")
-    return Packing(compression, _CONTAINERS.get(name[name.rfind(".") :]), name)
+    return Packing(compression, _CONTAINERS.get(name[name.rfind(".") :]), name, format_of(name))
 
 
 def holds_records(uri: str) -> bool:

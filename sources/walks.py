@@ -32,15 +32,15 @@ class Walk(ABC):
     def visit(self, location: str) -> None:
         """Take `location` as a file or a folder if there is one of that name, and otherwise as a glob."""
 
-    def would_list(self, location: str) -> bool:
-        """Whether a file there would have been listed: no rule hides it, and its folder was seen whole."""
+    def sieve_for(self, location: str) -> Sieve | None:
+        """The rules that would apply there, if every folder on the way was seen whole."""
         for folder in folders_above(location):
             uri = uri_of_resolved(folder or "/")
             if uri in self.failures or self.skipped.get(uri) in (Skip.LINK, Skip.CORPUS):
-                return False
+                return None
             if sieve := self.roots.get(folder + "/"):
-                return sieve.along(location[len(folder) :]).refusal_of_file() is None
-        return False
+                return sieve.along(location[len(folder) :])
+        return None
 
     def _sieve_at(self, root: str, pattern: str = "") -> Sieve:
         rules = self._selection

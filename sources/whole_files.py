@@ -12,7 +12,6 @@ from bytecite.columns.arrow import labels_to_arrow, strings, texts_to_arrow
 from bytecite.columns.texts import Texts
 from bytecite.errors import IngestError
 from bytecite.policy import TextIngestPolicy
-from bytecite.recipe import format_of
 from bytecite.schemas.sources import BATCH_BYTES, BATCH_ROWS, source_batch
 from bytecite.sources.chunks import chunks_of
 from bytecite.sources.files import unreadable
@@ -85,6 +84,6 @@ def _batch(outcomes: list[_Outcome]) -> pa.RecordBatch:
         {row: error for row, (_, error) in enumerate(outcomes) if isinstance(error, IngestError)},
         uri=strings([file.uri for file in files]),
         offsets_in=labels_to_arrow(["file", "inflated"], is_compressed),
-        format=strings([format_of(packing_of(file.uri).inner_name) for file in files]),
+        format=strings([packing_of(file.uri).format for file in files]),
         encoding=null_unless(np.array(encodings) != "", strings(encodings)),
     )

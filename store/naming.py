@@ -52,6 +52,7 @@ def lookup(snapshot: Snapshot, spellings: Sequence[str], recipe: str | None, any
     if len(digests) > 1:
         raise NotFound(f"{len(digests)} digests start with {name}. Give more of it.")
     if not digests:
+        _check_not_retired(snapshot, spellings)
         raise NotFound(f"No document has the digest, prefix or URI {name}.")
     return _choose_recipe(snapshot, digests[0], recipe, any_recipe)
 
@@ -67,10 +68,20 @@ def _at(snapshot: Snapshot, uri: str, record: str | None) -> Key | None:
     if digests:
         return Key(digests[0], rows["recipe_id"][0].as_py())
     rejects = at_place(snapshot, "rejects", uri, record)
+    if record is not None and not len(rejects) and not len(at_place(snapshot, "sources", uri, None)):
+        rejects = at_place(snapshot, "rejects", uri, None)  # its whole file may have been
+        rejects = rejects.filter(rejects["line"].is_null())
     if len(rejects):
         reject = rejects.slice(0, 1).to_pylist()[0]
         raise NotFound(f"The newest revision of {name} was rejected. {reject['code']}: {reject['message']}")
     return None
+
+
+def _check_not_retired(snapshot: Snapshot, spellings: Sequence[str]) -> None:
+    for uri, record in readings_of(spellings):
+        if len(held := at_place(snapshot, "history", uri, record)):
+            digest = held.sort_by("until")["source_sha256"][-1]
+            raise NotFound(f"{spellings[0]} was retired. The last source there is still citable as {digest}.")
 
 
 def _digests_from(snapshot: Snapshot, prefix: str) -> list[str]:

@@ -16,31 +16,28 @@ from bytecite.columns.arrow import (
     labels_to_arrow,
     numbers_from_arrow,
     numbers_to_arrow,
-    strings,
     texts_from_arrow,
 )
 from bytecite.columns.texts import Int64s
 from bytecite.errors import Code
 from bytecite.schemas.tables import KEY, with_values
 from bytecite.store.edit import Edit
+from bytecite.store.erasure import forget_erased
 from bytecite.store.manifest import Group, Part
-from bytecite.store.readings import Fates, fates_of
-from bytecite.store.snapshot import among, joined, tally
+from bytecite.store.readings import fates_of
+from bytecite.store.snapshot import joined, tally
 from bytecite.store.staged import Wave
 from bytecite.store.summary import Summary
-
-_ERASED = {"code": Code.ERASED.value, "message": "This source was erased, and is not stored again."}
-_FORGOTTEN = dict.fromkeys(("record", "fields", "offset", "payload", "recipe_id"))
+from bytecite.store.unlisting import is_at, is_failure, is_failure_at, unlist
 
 
 def place(edit: Edit, staged: list[Part], wave: Wave) -> Summary:
-    """Replace all rows at each URI that was read to its end. A URI that could not be read keeps its sources."""
+    """Replace all rows at each URI that was read to its end. One that could not be read keeps its rows."""
     summary, records, unreadable = _survey(edit, staged)
     fates = fates_of(edit.base, wave.readings, records, unreadable)
     planned = {reading.uri for reading in wave.readings}
     replaced = fates.complete | set(wave.gone) | (records.keys() - planned - unreadable)
-    touched = replaced | fates.waiting | unreadable
-    groups = edit.base.groups_by_uri(sorted(touched))
+    groups = edit.base.groups_by_uri([*replaced, *fates.waiting, *unreadable])
     revision = _Revision(
         edit, [group for group in groups if group.kind == "sources"], replaced, wave.began_after
     )
@@ -51,7 +48,7 @@ def place(edit: Edit, staged: list[Part], wave: Wave) -> Summary:
         rows = _stamp(rows, fingerprints, edit.number)
         edit.append("pending", _at(rows, fates.waiting))
         if unreadable:
-            failures = _at(rows.filter(among(rows["code"], strings([Code.UNREADABLE]))), unreadable)
+            failures = rows.filter(is_failure(rows))
             edit.append("rejects", _once_each(with_values(failures, record=None, line=None), reported))
         revision.add(_once_each(_at(rows, replaced), reported))
     pending = [group.parts["pending"] for group in groups if group.kind == "pending"]
@@ -60,7 +57,14 @@ def place(edit: Edit, staged: list[Part], wave: Wave) -> Summary:
 
     summary.unchanged += revision.unchanged
     summary.retired = revision.retire()
-    _drop_old_rows(edit, groups, fates, replaced, unreadable)
+    read = replaced | fates.waiting
+    unlist(
+        edit, groups, "rejects", lambda rows: pc.or_(is_at(rows, replaced), is_failure_at(rows, unreadable))
+    )
+    unlist(edit, groups, "quarantine", lambda rows: is_at(rows, replaced))
+    unlist(edit, groups, "files", lambda rows: is_at(rows, read))
+    not_continued = read - (fates.waiting & fates.resumed)
+    unlist(edit, groups, "pending", lambda rows: is_at(rows, not_continued))
     if fates.files:
         edit.append("files", fates.files)
     return summary
@@ -112,7 +116,7 @@ class _Revision:
 
         def without_old(rows: pa.Table) -> pa.Table:
             nonlocal retired
-            is_old = _is_at(rows, self._uris)
+            is_old = is_at(rows, self._uris)
             if len(old := rows.filter(is_old)):
                 ended = old.filter(numbers_to_arrow(~self._is_kept[self._hashes.searchsorted(_hashes(old))]))
                 self._edit.append("history", with_values(ended, until=self._edit.number))
@@ -133,7 +137,10 @@ def _survey(edit: Edit, staged: list[Part]) -> tuple[Summary, Counter[str], set[
         summary.sources += len(rows)
         records.update(tally(rows["uri"]))
         summary.rejects.update(tally(rows["code"].drop_null()))
-        unreadable.update(rows["uri"].filter(among(rows["code"], strings([Code.UNREADABLE]))).to_pylist())
+        unreadable.update(rows["uri"].filter(is_failure(rows)).to_pylist())
+    if repeats := summary.rejects[Code.UNREADABLE] - len(unreadable):  # each piece of a file reports it
+        summary.sources -= repeats
+        summary.rejects[Code.UNREADABLE] -= repeats
     return summary, records, unreadable
 
 
@@ -141,15 +148,7 @@ def _scan(edit: Edit, parts: Iterable[Part], columns: list[str] | None = None) -
     """Rows of places, with erased sources turned into rejects that hold nothing but the digest."""
     for part in parts:
         for rows in edit.base.open(part).scan(columns):
-            is_erased = among(rows["source_sha256"], edit.base.tombstones)
-            if is_erased.true_count:
-                values = {
-                    name: value for name, value in (_ERASED | _FORGOTTEN).items() if name in rows.column_names
-                }
-                rows = pa.concat_tables(
-                    [rows.filter(pc.invert(is_erased)), with_values(rows.filter(is_erased), **values)]
-                )
-            yield rows
+            yield forget_erased(rows, edit.base.tombstones)
 
 
 def _stamp(rows: pa.Table, fingerprints: dict[str, str], commit: int) -> pa.Table:
@@ -173,40 +172,8 @@ def _once_each(rows: pa.Table, reported: set[str]) -> pa.Table:
     return rows.filter(numbers_to_arrow(~is_repeat)) if is_repeat.any() else rows
 
 
-def _drop_old_rows(
-    edit: Edit, groups: list[Group], fates: Fates, replaced: set[str], unreadable: set[str]
-) -> None:
-    touched = replaced | fates.waiting | unreadable
-    outdated = {
-        "rejects": replaced,
-        "quarantine": replaced,
-        "files": touched,
-        "pending": touched - (fates.waiting & fates.resumed),
-    }
-    for group in (group for group in groups if group.kind in outdated):
-
-        def is_outdated(rows: pa.Table, kind: str = group.kind) -> pa.Array:
-            found = _is_at(rows, outdated[kind])
-            if kind == "rejects":  # a new failure to read takes the place of the last
-                found = pc.or_(
-                    found, pc.and_(_is_at(rows, unreadable), among(rows["code"], strings([Code.UNREADABLE])))
-                )
-            return found
-
-        columns = ["uri", "code"] if group.kind == "rejects" else ["uri"]
-        if is_outdated(edit.base.open(group.parts[group.kind]).read(columns)).true_count:
-            edit.rewrite([group], lambda rows: rows.filter(pc.invert(is_outdated(rows))))
-
-
-def _is_at(rows: pa.Table, uris: set[str]) -> pa.Array:
-    seen, picks = labels_from_arrow(rows["uri"])
-    return numbers_to_arrow(np.array([uri in uris for uri in seen], np.bool_)[picks])
-
-
 def _at(rows: pa.Table, uris: set[str]) -> pa.Table:
-    if not uris:
-        return rows.slice(0, 0)
-    is_there = _is_at(rows, uris)
+    is_there = is_at(rows, uris)
     return rows.filter(is_there) if is_there.false_count else rows
 
 

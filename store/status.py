@@ -5,8 +5,10 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from bytecite.columns.arrow import labels_from_arrow, lists_from_arrow, numbers_from_arrow
+from bytecite.language.parameters import RELEASE_PREFIX
 from bytecite.schemas.tables import PUBLIC_TABLES
 from bytecite.store.manifest import FORMAT_VERSION
 from bytecite.store.snapshot import Snapshot, tally
@@ -52,7 +54,9 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
 def _bytes_by_language(snapshot: Snapshot) -> dict[str, int]:
     totals = Counter[str]()
     for rows in snapshot.scan("languages", ["observations"]):
-        (starts, ends, labels, _, _), _ = lists_from_arrow(rows["observations"])
+        members, _ = lists_from_arrow(rows["observations"])
+        is_ours = pc.starts_with(members[-1], RELEASE_PREFIX)  # another detector's ranges overlap these
+        starts, ends, labels = (member.filter(is_ours) for member in members[:3])
         tags, picks = labels_from_arrow(labels)
         sizes = np.bincount(picks, numbers_from_arrow(ends) - numbers_from_arrow(starts))
         totals.update(dict(zip(tags, map(int, sizes), strict=True)))

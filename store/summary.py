@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass
 class Summary:
-    """Counts of sources, in which each record counts by itself. Summaries add up, and keep the later `run_id`."""
+    """Counts of sources, a record being one. Summaries add up, and keep the later `run_id`."""
 
     sources: int = 0
     ingested: int = 0

@@ -5,11 +5,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from bytecite.sources.listing import describe, list_inputs
+from bytecite.sources.files import describe
+from bytecite.sources.listing import list_inputs
 from bytecite.sources.options import ReadOptions
 from bytecite.sources.pieces import whole
 from bytecite.sources.reading import read_pieces
-from tests.gcs_emulator import CUT_REPLY, LOST_REPLY, PAGE_SIZE, emulator, gcs  # noqa: F401
+from tests.gcs_emulator import CUT_REPLY, LOST_REPLY, PAGE_SIZE
 from tests.sources.reading import outcomes, rows_in, rows_of, saved
 
 

@@ -11,7 +11,7 @@ from bytecite.policy import TextIngestPolicy
 from bytecite.schemas.sources import BATCH_BYTES, BATCH_ROWS
 from bytecite.sources import chunks, json_lines, options
 from bytecite.sources.chunks import zstd
-from bytecite.sources.listing import describe
+from bytecite.sources.files import describe
 from bytecite.sources.options import ReadOptions
 from bytecite.sources.pieces import split, whole
 from bytecite.sources.reading import read_pieces
@@ -134,7 +134,7 @@ def test_a_bomb_is_given_up_on(tmp_path, filler):
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_a_file_in_another_unicode_form_is_one_reject(tmp_path, encoding):
     path = saved(tmp_path / "a.jsonl", ("\ufeff" + '{"text":"a"}\n' * 50).encode(encoding))
-    assert outcomes(rows_of(path, piece_bytes=100)) == ["UnsupportedBom"]
+    assert outcomes(rows_of(path, piece_bytes=100)) == ["InvalidRecord"]
 
 
 @pytest.mark.parametrize("data", [b"", b"\n\r\n", "\ufeff".encode()])

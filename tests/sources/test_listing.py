@@ -6,10 +6,10 @@ import time
 
 import pytest
 
-from bytecite.sources.listing import describe, list_inputs
+from bytecite.sources.files import describe
+from bytecite.sources.listing import list_inputs
 from bytecite.sources.options import Selection
 from bytecite.sources.uris import location_of, uri_of
-from tests.gcs_emulator import CUT_REPLY, LOST_REPLY, emulator, gcs  # noqa: F401
 from tests.sources.reading import rows_of, saved
 
 TREE = [

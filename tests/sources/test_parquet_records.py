@@ -11,7 +11,7 @@ import pytest
 from bytecite.policy import TextIngestPolicy
 from bytecite.schemas.sources import BATCH_BYTES
 from bytecite.sources import options
-from bytecite.sources.listing import describe
+from bytecite.sources.files import describe
 from bytecite.sources.pieces import split
 from tests.sources.reading import batches_of, outcomes, rows_of, saved
 
@@ -104,8 +104,8 @@ def test_a_damaged_row_group_loses_only_its_own_rows(tmp_path):
     }
     path = written(tmp_path, {"text": ["first", "second", "third"]}, **settings)
     rows = rows_of(saved(path, path.read_bytes().replace(b"second", b"secand")))
-    assert [row["line"] for row in rows] == [1, 3, None]
-    assert outcomes(rows) == [b"first", b"third", "InvalidRecord"]
+    assert [row["line"] for row in rows] == [1, 2, 3]
+    assert outcomes(rows) == [b"first", "InvalidRecord", b"third"]
 
 
 def test_random_damage_never_raises(tmp_path):

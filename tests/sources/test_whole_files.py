@@ -8,7 +8,7 @@ from bytecite.policy import TextIngestPolicy
 from bytecite.schemas.sources import BATCH_BYTES
 from bytecite.sources import chunks
 from bytecite.sources.chunks import zstd
-from bytecite.sources.listing import describe
+from bytecite.sources.files import describe
 from bytecite.sources.options import ReadOptions
 from bytecite.sources.pieces import whole
 from bytecite.sources.reading import read_pieces
