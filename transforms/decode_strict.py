@@ -10,7 +10,7 @@ from bytecite.boundary.decode import decode
 from bytecite.boundary.utf8 import HAS_NUL, MALFORMED, survey
 from bytecite.columns.arrow import numbers_to_arrow, repeated, strings, texts_from_arrow, texts_to_arrow
 from bytecite.encodings.labels import DECLARED
-from bytecite.policy import DEFAULT_POLICY, TextIngestPolicy
+from bytecite.policy import DEFAULT_POLICY, TextIngestPolicy, check_policy
 from bytecite.recipe import UTF8, check_format, resolve_encoding
 from bytecite.schemas.batches import errors_of, split_by, with_columns, with_policy
 from bytecite.transforms.stage import Batch, Stage, StageFn, count, count_rejects, reject
@@ -35,7 +35,7 @@ class DecodeStrictFn(StageFn):
     def __init__(
         self, policy: TextIngestPolicy = DEFAULT_POLICY, *, encoding: str | None = None, format: str = "auto"
     ) -> None:
-        policy.validate()
+        check_policy(policy)
         self._policy = policy
         self._encoding = None if encoding is None else resolve_encoding(encoding)
         self._format = None if format == "auto" else check_format(format)

@@ -137,6 +137,7 @@ def test_a_stage_out_of_order_says_what_is_wrong(order, message):
     ("make", "code"),
     [
         (lambda: DecodeStrictFn(TextIngestPolicy(max_lines=0)), "InvalidPolicy"),
+        (lambda: DecodeStrictFn("shift_jis"), "InvalidPolicy"),
         (lambda: DecodeStrictFn(encoding="klingon"), "UnknownEncoding"),
         (lambda: DecodeStrictFn(format="pdf"), "UnknownFormat"),
         (lambda: TagLanguagesFn(["en", "tlh"]), "InvalidLanguageLabel"),
