@@ -11,22 +11,32 @@ from bytecite.columns.texts import Int64s, Texts
 from bytecite.maps.offset_map import NORMALIZED_START, project
 from bytecite.spans import SourceSpan
 
-
-def are_valid(texts: Texts, documents: Int64s, starts: Int64s, ends: Int64s) -> Flags:
-    """Which nonempty spans lie within their documents, and between characters."""
-    bases, sizes = texts.offsets[documents], texts.sizes[documents]
-    is_inside = texts.data.take([bases + starts, bases + ends], mode="clip") & 0xC0 == 0x80
-    return np.asarray(~is_inside[0] & ((ends == sizes) | (ends < sizes) & ~is_inside[1]))
+_OFFSET_BITS = 32
 
 
-def covers_of(texts: Texts, maps: Rows, documents: Int64s, starts: Int64s, ends: Int64s) -> list[SourceSpan]:
-    """The cover of each valid span. Those of one document should be adjacent."""
-    bases, starts, ends = texts.offsets[documents], starts.copy(), ends.copy()
-    around = texts.data.take(bases + np.array([starts - 1, starts, ends - 1, ends]), mode="clip")
+def are_valid(texts: Texts, documents: Int64s, spans: Int64s) -> Flags:
+    """Which nonempty spans, a row of starts and one of ends, lie in their documents between characters."""
+    sizes = texts.sizes[documents]
+    is_inside = texts.data.take(texts.offsets[documents] + spans, mode="clip") & 0xC0 == 0x80
+    return np.asarray(((spans == sizes) | (spans < sizes) & ~is_inside).all(axis=0))
+
+
+def widened(texts: Texts, documents: Int64s, spans: Int64s) -> Int64s:
+    """Valid spans as whole clusters. Those of one document should be adjacent."""
+    places, spans = texts.offsets[documents] + spans, spans.copy()
+    around = texts.data.take([places - 1, places], mode="clip").max(axis=(0, 1))
     clusters = functools.lru_cache(1)(lambda document: Graphemes(texts.document(document)))
-    for span in np.flatnonzero(around.max(axis=0) >= 0x80).tolist():  # a cluster ends between any ASCII bytes
-        starts[span], ends[span] = clusters(documents.item(span)).widen(starts.item(span), ends.item(span))
-    edges = maps.field(NORMALIZED_START) + texts.offsets[:-1].repeat(maps.sizes)
-    first = maps.fields[:, edges.searchsorted(bases + starts, "right") - 1].astype(np.int64)
-    last = maps.fields[:, edges.searchsorted(bases + ends, "left") - 1].astype(np.int64)
-    return SourceSpan.many(project(starts, *first, up=0), project(ends, *last, up=1))  # type: ignore[misc]
+    doubtful = np.flatnonzero(around >= 0x80)  # a cluster ends between any ASCII bytes
+    if len(doubtful):
+        pairs = zip(documents[doubtful].tolist(), *spans[:, doubtful].tolist(), strict=True)
+        spans.T[doubtful] = [clusters(document).widen(start, end) for document, start, end in pairs]
+    return spans
+
+
+def covers_of(maps: Rows, documents: Int64s, spans: Int64s) -> list[SourceSpan]:
+    """The cover of each span of whole clusters."""
+    edges = maps.field(NORMALIZED_START) + (np.arange(len(maps.sizes)) << _OFFSET_BITS).repeat(maps.sizes)
+    starts, ends = (documents << _OFFSET_BITS) + spans
+    first = maps.fields[:, edges.searchsorted(starts, "right") - 1].astype(np.int64)
+    last = maps.fields[:, edges.searchsorted(ends, "left") - 1].astype(np.int64)
+    return SourceSpan.many(project(spans[0], *first, up=0), project(spans[1], *last, up=1))  # type: ignore[misc]

@@ -17,7 +17,10 @@ from bytecite.store.sql import run_query
 from tests import hostile
 from tests.command import run, run_process
 
-NOTES = "\ufeff🫖 Tea is served at the cafe\u0301\r\n  by the lock.\r\n\r\nThe gate is shut at nine every evening.\r\n"
+NOTES = (
+    "\ufeff🫖 Tea is served at the cafe\u0301\r\n  by the lock.\r\n\r\n"
+    "The gate is shut at nine every evening.\r\n"
+)
 PAGE = b"<h1>Lock</h1>\n<p>Salt &amp; pepper</p>"
 ACTIVE = "\x1b]0;title\x07 \x9b31m \u202eprivate [bold]words[/bold]"
 ACTIVE_NAME = "a\x1b[31m\u202e'.txt"
@@ -25,7 +28,7 @@ ACTIVE_NAME = "a\x1b[31m\u202e'.txt"
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Inputs and their corpus, which has many row groups, an older revision, and a name that is SQL and a glob."""
+    """Inputs and a corpus with many row groups, an older revision, and a name that is SQL and a glob."""
     folder = tmp_path_factory.mktemp("lookups") / "o'k [1]; x=1"
     inputs, rng = folder / "in", random.Random(0)
     inputs.mkdir(parents=True)

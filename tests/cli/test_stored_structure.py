@@ -12,7 +12,7 @@ from tests.command import run
 from tests.core.chunks.models import tokenizer
 
 FILES = {
-    "orchard.md": "\ufeff# Orchard\r\n\r\n## Pruning\r\n\r\n- Cut the pear trees in winter, by the cafe\u0301.\r\n",
+    "orchard.md": "\ufeff# Orchard\r\n\r\n## Pruning\r\n\r\n- Cut the trees that are by the cafe\u0301.\r\n",
     "page.html": "<h1>Lock</h1><p>Log in at p\u0430ypal.com &amp; wait for the gate to open.</p>",
     "broken.py": "@cached\r\nasync def good(): pass\r\ndef bad(): x = $ 1  # \u202e\r\n",
     "deep.py": "".join(f"{' ' * depth}if x:\n" for depth in range(300)),

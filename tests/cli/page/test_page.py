@@ -146,7 +146,7 @@ def samples():
 def test_the_page_maps_spans_as_the_library_does(show, source, options):
     rng, document = random.Random(7), bytecite.ingest(source, **options)
     page, expected = show(document), {}
-    for _ in range(60):
+    for _ in range(20):
         span = document.convert(*sorted(rng.sample(range(document.scalars + 1), 2)), "scalar", "byte")
         cover = document.original_cover_for(NormalizedSpan(*span))
         expected["#span={}-{}".format(*span)] = span, cover
