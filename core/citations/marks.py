@@ -33,8 +33,12 @@ class Marks:
     def __init__(self, flags: Flags) -> None:
         pages = np.append(flags, np.zeros(-len(flags) % _PAGE, np.bool_)).reshape(-1, _PAGE)
         self._low_bytes = np.tile(np.arange(_PAGE, dtype=np.uint8), (len(pages), 1))[pages].tobytes()
-        self._firsts: list[int] = offsets_of(pages.sum(axis=1)).tolist()
         self.last = len(self._low_bytes) - 1
+        firsts = offsets_of(pages.sum(axis=1))
+        self._firsts = firsts.astype(np.int32).data
+        # The page after that of every 256th mark, between which a search has few steps to take.
+        hints = firsts.searchsorted(np.arange(0, self.last + _PAGE + 1, _PAGE), "right")
+        self._hints = hints.astype(np.int32).data
 
     def number_of(self, offset: int) -> int:
         """The number of the mark at `offset`, or UNMARKED."""
@@ -42,4 +46,6 @@ class Marks:
         return self._low_bytes.find(offset % _PAGE, self._firsts[page], self._firsts[page + 1])
 
     def offset_of(self, number: int) -> int:
-        return (bisect_right(self._firsts, number) - 1) << _PAGE_BITS | self._low_bytes[number]
+        hint = number >> _PAGE_BITS
+        page = bisect_right(self._firsts, number, self._hints[hint], self._hints[hint + 1]) - 1
+        return page << _PAGE_BITS | self._low_bytes[number]
