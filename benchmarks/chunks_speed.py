@@ -1,4 +1,7 @@
-"""Chunking against tokenizing the text once, and against LangChain's recursive splitter, on one thread."""
+"""Chunking against tokenizing the text once, and against LangChain's recursive splitter, on one thread.
+
+usage: python -m benchmarks.chunks_speed [BYTES]      the size of each of two documents of each kind
+"""
 
 import os
 import sys
@@ -45,13 +48,11 @@ def measure(docs, name, max_tokens, overlap):
 
 if __name__ == "__main__":
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    count, classes = int(sys.argv[1]) if sys.argv[1:] else 2, text_classes()
+    document_bytes, classes = int(sys.argv[1]) if sys.argv[1:] else DOCUMENT_BYTES, text_classes()
     rows = []
     for kind in ("ascii_lf", "latin", "cyrillic_cjk"):
-        pieces = cut(classes[kind], DOCUMENT_BYTES)
-        docs = [
-            bytecite.ingest(piece) for piece in pieces[len(pieces) // (2 * count) :: len(pieces) // count]
-        ]
+        pieces = cut(classes[kind], document_bytes)
+        docs = [bytecite.ingest(pieces[len(pieces) * quarter // 4]) for quarter in (1, 3)]
         rows += [
             {"text": kind, **measure(docs, name, *setting)} for name in TOKENIZERS for setting in SETTINGS
         ]

@@ -1,12 +1,14 @@
-"""Searching a corpus and resolving many citations, against reading its tables once."""
+"""Searching a corpus and resolving many citations, against reading its tables once.
+
+usage: python -m benchmarks.citations_corpus [JSONL...]
+"""
 
 import random
-import subprocess
-import tempfile
-from pathlib import Path
+import sys
 
 import pyarrow.parquet as pq
 
+from benchmarks.processes import cost_of, scratch
 from benchmarks.timing import BYTECITE, WORK, best_seconds, report
 from bytecite import Citation, NormalizedSpan
 from bytecite.store import Corpus
@@ -25,19 +27,18 @@ def random_passages(corpus, count):
 
 
 def compared(job, seconds, folder, **tables):
-    """The ratio is to the quicker of two ways to read the tables."""
+    """`Corpus.table` reads with one thread, and pyarrow with all."""
     corpus = Corpus.open(folder)
     ours = best_seconds(lambda: [corpus.table(*item) for item in tables.items()], runs=3)
     arrows = best_seconds(
         lambda: [pq.read_table(folder / name, columns=kept) for name, kept in tables.items()], runs=3
     )
-    reading = {"Corpus.table, s": ours, "pyarrow.parquet.read_table, s": arrows}
     return {
         "job": job,
         "s": seconds,
         "against": " and ".join(tables),
-        **reading,
-        "ratio": seconds / min(ours, arrows),
+        "cost / Corpus.table": seconds / ours,
+        "cost / pyarrow's read_table": seconds / arrows,
     }
 
 
@@ -56,10 +57,10 @@ def measure(folder):
 
 
 def main():
-    inputs = sorted((WORK / "jsonl").glob("*.jsonl"))[:FILES]
-    with tempfile.TemporaryDirectory(dir=WORK) as folder:
-        subprocess.run([BYTECITE, "ingest", *inputs, "--to", folder, "--language", "none"], check=True)
-        report("citations_corpus", list(measure(Path(folder))))
+    inputs = sys.argv[1:] or sorted((WORK / "jsonl").glob("*.jsonl"))[:FILES]
+    with scratch("citations") as folder:
+        cost_of(BYTECITE, "ingest", *inputs, "--to", folder, "--language", "none")
+        report("citations_corpus", list(measure(folder)))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,10 @@
-"""Lookups in one document: `find_quote` against `str.find`, and covers and conversions as it grows."""
+"""Lookups in one document: `find_quote` against `str.find`, and covers and conversions as it grows.
+
+usage: python -m benchmarks.citations_lookups [CLASS...]
+"""
 
 import random
+import sys
 
 import bytecite
 from benchmarks.timing import best_seconds, cut, report, text_classes
@@ -53,7 +57,7 @@ def growth_rows(name, data):
 
 
 def main():
-    classes = text_classes()
+    classes = {name: data for name, data in text_classes().items() if name in (sys.argv[1:] or [name])}
     quoted = {name: document_of(data, QUOTED_BYTES) for name, data in classes.items()}
     report(
         "citations_quotes",

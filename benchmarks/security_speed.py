@@ -1,4 +1,7 @@
-"""The security scan against the boundary, on the same documents."""
+"""The security scan against the boundary, on the same documents.
+
+usage: python -m benchmarks.security_speed [BYTES]
+"""
 
 import sys
 
@@ -12,7 +15,8 @@ DOCUMENT_BYTES = 16_384
 
 def measure(name, data):
     sources = cut(data, DOCUMENT_BYTES)
-    texts = Texts.of([doc.normalized for doc in bytecite.ingest_many(sources)])
+    docs = list(bytecite.ingest_many(sources))
+    texts = Texts.of([doc.normalized for doc in docs])
     boundary, scanning = (
         best_seconds(lambda: bytecite.ingest_many(sources)),
         best_seconds(lambda: scan(texts)),
@@ -22,6 +26,8 @@ def measure(name, data):
         "boundary MB/s": len(data) / boundary / 1e6,
         "scan MB/s": len(data) / scanning / 1e6,
         "scan / boundary": boundary / scanning,
+        "the same, a document a call": best_seconds(lambda: [bytecite.ingest(source) for source in sources])
+        / best_seconds(lambda: [doc.security_observations() for doc in docs]),
     }
 
 

@@ -1,6 +1,8 @@
 """What nodes cost over the bare parser, on real files from Debian packages. One file a call.
 
 The bare Markdown parser yields each event with its range, and the bare code parser builds its tree.
+
+usage: python -m benchmarks.structure_speed [BYTES]      how much of each format to read
 """
 
 import gzip
