@@ -9,6 +9,7 @@ import numpy as np
 from bytecite.boundary.grapheme_rules import AT_START, CLASS_MASK, JOINS, Kind
 from bytecite.columns.texts import Int32s
 
+_LF = ord("\n")
 _FLAG_HALF_BYTES = 4
 _FLAG_RUN = re.compile(rb"(?:\xf0\x9f\x87[\xa6-\xbf])++")
 _CARRIES_STATE = {Kind.EXTEND, Kind.CONJUNCT_EXTEND, Kind.LINKER_EXTEND, Kind.ZWJ}
@@ -37,11 +38,14 @@ class Graphemes:
         return start, end
 
     def widen_all(self, starts: Int32s, ends: Int32s) -> tuple[Int32s, Int32s]:
-        """`widen` for arrays of nonempty ranges. Only those with an end outside ASCII need a look."""
+        """`widen` for arrays of nonempty ranges. An end within ASCII or beside a line feed needs no look."""
+        if self._text.isascii():
+            return starts, ends
         text = np.frombuffer(self._text, np.uint8)
-        around = text[starts - 1] | text[starts] | text[ends - 1] | text[np.minimum(ends, len(text) - 1)]
+        before, after = text.take([[starts - 1, ends - 1], [starts, ends]], mode="clip")
+        is_doubtful = ((before | after) >= 0x80) & (before != _LF) & (after != _LF)
         starts, ends = starts.copy(), ends.copy()
-        for span in np.flatnonzero(around >= 0x80).tolist():
+        for span in np.flatnonzero(is_doubtful.any(axis=0)).tolist():
             starts[span], ends[span] = self.widen(starts.item(span), ends.item(span))
         return starts, ends
 

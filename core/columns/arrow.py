@@ -36,6 +36,8 @@ def numbers_from_arrow(array: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
 def one_array(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(array, pa.ChunkedArray):
         return array
+    if not array.num_chunks:
+        return pa.nulls(0, array.type)
     return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 

@@ -88,6 +88,9 @@ class OffsetMap(Sequence[Segment]):
 
     def covers(self, starts: Int32s | Int64s, ends: Int32s | Int64s) -> tuple[Int64s, Int64s]:
         """`cover` for many ranges at once."""
+        if len(self) == 1 and self._views[WIDTH][0] == EXACT:
+            shift = np.int64(self._views[SOURCE_START][0])
+            return starts + shift, ends + shift
         edges = self.fields[NORMALIZED_START]
         first = self.fields[:, edges.searchsorted(starts.astype(np.int32), "right") - 1].astype(np.int64)
         last = self.fields[:, edges.searchsorted(ends.astype(np.int32), "left") - 1].astype(np.int64)
