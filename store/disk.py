@@ -1,6 +1,7 @@
 """A corpus's objects as files in a folder."""
 
-# ruff: noqa: PTH  (pathlib took a tenth of a small commit's time)
+# pathlib would take a tenth of a small commit's time.
+# ruff: noqa: PTH103, PTH105, PTH108, PTH110, PTH112, PTH118, PTH123
 
 import fcntl
 import os

@@ -31,7 +31,7 @@ _id_of = functools.lru_cache(256)(id_of)
 
 
 def with_ids(batch: pa.RecordBatch, definitions: dict[str, str]) -> pa.Table:
-    """Give each definition's column an id, as `recipe_id` or `<table>_method_id`, and keep what it stands for."""
+    """Add `recipe_id` and each `<table>_method_id`, and keep what they stand for in `definitions`."""
     rows = pa.Table.from_batches([batch])
     for name in (name for name in batch.schema.names if name == "recipe" or name.endswith("_method")):
         canonical, picks = labels_from_arrow(batch[name])

@@ -152,7 +152,8 @@ class Index:
 
 
 def _keys(heads: bytes, space: int) -> Int64s:
-    return (np.frombuffer(heads, ">u8") >> np.uint64(64 - _HASH_BITS)).astype(np.int64) | space << _HASH_BITS
+    hashes: Int64s = (np.frombuffer(heads, ">u8") >> np.uint64(64 - _HASH_BITS)).astype(np.int64)
+    return hashes | space << _HASH_BITS
 
 
 def _fences(reader: PartReader) -> Int64s:

@@ -106,7 +106,7 @@ def manifest_numbers(objects: Objects) -> list[int]:
 
 
 def latest_manifest(objects: Objects, known: Manifest | None = None) -> Manifest | None:
-    """The newest manifest, or None where there is no corpus. `known` is returned if it still is the newest."""
+    """The newest manifest, or None where there is no corpus. It is `known`, if that is still newest."""
     while numbers := manifest_numbers(objects):
         if known and known.number == numbers[-1]:
             return known

@@ -1,7 +1,7 @@
 """What a corpus needs of the place that stores it. Keys are relative, with `/` between folders."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar
 
@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Objects(Protocol):
+class Objects(Hashable, Protocol):
     """A folder or a bucket's prefix. Failures are `OSError`s, and a missing key is `FileNotFoundError`."""
 
     url: str

@@ -122,7 +122,7 @@ def footer_crc32(file: pa.NativeFile) -> int:
 
 
 def _raise_unless_damage(error: Exception) -> None:
-    """Arrow reports bad pages as a bare OSError. A failure of the storage has a number or a type of its own."""
+    """Arrow reports bad pages as a bare OSError. A failure of the storage has its own number or type."""
     is_storage = isinstance(error, OSError) and (error.errno or type(error) is not OSError)
     if is_storage or isinstance(error, MemoryError):
         raise error

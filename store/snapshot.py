@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from bytecite.store.objects import Objects
 from bytecite.store.part_reader import Names, PartReader
 
 Result = TypeVar("Result")
-Strings = pa.Array | pa.ChunkedArray
+Strings: TypeAlias = pa.Array | pa.ChunkedArray
 
 _PINNED_PARTS = 128
 
@@ -52,10 +52,10 @@ class Snapshot:
         return (rows for reader in self._readers(name) for rows in reader.scan(columns))
 
     def _readers(self, name: str) -> Iterator[PartReader]:
-        """Open the smallest parts now, since those are the ones that commits replace, and the rest in turn."""
+        """Open the smallest parts now, since commits replace those, and the rest in turn."""
         parts = sorted(self.manifest.parts(name), key=lambda part: part.size)
         pinned = {reader.part: reader for reader in self.objects.each(self.open, parts[:_PINNED_PARTS])}
-        return (pinned.pop(part, None) or self.open(part) for part in parts)
+        return (pinned.pop(part) if part in pinned else self.open(part) for part in parts)
 
     def by_digest(self, name: str, digests: Strings, columns: Names = None) -> pa.Table:
         """A table's rows for some whole digests, in no order."""

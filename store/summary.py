@@ -43,11 +43,6 @@ class Summary:
             "skipped_by_reason": dict(sorted(self.skipped.items())),
         }
 
-    @classmethod
-    def from_json(cls, given: dict[str, Any]) -> "Summary":
-        counters = {"rejects": Counter(given["rejects"]), "skipped": Counter(given["skipped_by_reason"])}
-        return cls(**{name: given[name] for name in vars(cls())} | counters)
-
 
 def run_id_for(commit: int, writer_id: str) -> str:
     """A run is known by the last commit that it made or saw."""

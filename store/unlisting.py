@@ -1,4 +1,4 @@
-"""Taking out the rows at some URIs, and earlier failures to read. An idle run uses it, so it has no kernel."""
+"""Taking out the rows at some URIs, and failures to read. An idle run uses it, so it has no kernel."""
 
 from collections.abc import Callable
 

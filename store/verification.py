@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
 
 
 def verify(snapshot: Snapshot) -> Verdict:
-    """Check each part's checksum; each document's digests and map; and that each place's document is found."""
+    """Check each part's checksum, each document's digests and map, and that each place has its document."""
     manifest = snapshot.manifest
     faults = [
         Fault(f"definition {id}", "is not what its id says")

@@ -35,7 +35,7 @@ _open_writers: dict[str, "Writer"] = {}
 
 
 class Writer:
-    """A hold on a staging folder of a corpus, through which to commit. Entering it makes the corpus if need be.
+    """A hold on a staging folder, through which to commit. Entering it makes the corpus if need be.
 
     Any number of writers may be at work, in any processes. Threads may share one.
     """
@@ -83,7 +83,7 @@ class Writer:
         return self.objects.is_held(self.staging)
 
     def commit(self, change: Callable[[Edit], Result]) -> tuple[Result, int]:
-        """Apply `change` to the newest commit, again after each lost race. Return its result and the number."""
+        """Apply `change` to the newest commit, again after each lost race. Return its result and number."""
         with self._lock, self.objects.turn():
             while True:
                 base = self.snapshots.latest()
@@ -108,7 +108,7 @@ class Writer:
             self.commit(lambda edit: setattr(edit.manifest, "flags", flags))
 
     def merge_soon(self) -> None:
-        """Merge small parts on another thread, unless that is under way. A failure of the last merge raises."""
+        """Merge small parts on another thread, unless that is under way. Raises if the last merge failed."""
         if self._merge is None or self._merge.done():
             if self._merge:
                 self._merge.result()
@@ -120,7 +120,7 @@ class Writer:
         self.objects.each(self.objects.delete, [part.staged_path for part in parts if part not in taken])
 
     def sweep(self, is_leaving: bool = False) -> list[str]:
-        """Finish every move and removal that is due, and clear dead writers' folders. Return the live ones."""
+        """Finish due moves and removals, and clear dead writers' folders. Return the live ones."""
         objects = self.objects
         folders = {f"{STAGING}/{name}" for name in objects.folders(STAGING) if WRITER_ID.fullmatch(name)}
         live = {folder for folder in folders - {self.staging} if objects.is_held(folder)}
@@ -183,7 +183,7 @@ class Writer:
         return True
 
     def _settle(self, manifest: Manifest) -> None:
-        """Make the folders match a manifest. Each commit does this for the one before it, and then for itself."""
+        """Make the folders match a manifest. A commit does this for the one before it, then for itself."""
         if manifest is not self._settled:
             self.objects.each(lambda part: self.objects.move(part.staged_path, part.path), manifest.added)
             self.objects.each(self.objects.delete, [part.path for part in manifest.removed])
