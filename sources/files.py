@@ -58,6 +58,21 @@ def open_file(file: SourceFile) -> IO[bytes]:
     return open(location_of(file.uri), "rb", buffering=0, opener=_open_regular)
 
 
+def read_as_listed(file: SourceFile) -> bytes | None:
+    """The stored bytes of a local file in three system calls, or None unless it still has its listed size."""
+    if not file.size or not file.uri.startswith("/"):
+        return None
+    try:
+        descriptor = os.open(file.uri, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            data = os.pread(descriptor, file.size + 1, 0)  # which a pipe refuses
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+    return data if len(data) == file.size else None
+
+
 def unreadable(error: OSError) -> IngestError:
     reason = (error.strerror or str(error)).rstrip(".")
     return IngestError(Code.UNREADABLE, f"{reason}. The next run tries it again.")

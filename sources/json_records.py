@@ -1,6 +1,7 @@
 """JSON objects to texts, ids and kept fields, for lines of JSONL and for messages."""
 
 import os
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from bytecite.boundary.utf8 import BOM
 from bytecite.columns.arrow import texts_to_arrow
 from bytecite.columns.texts import Bytes, Int64s, Texts, frozen
-from bytecite.errors import Code, IngestError
+from bytecite.errors import Code, Errors, IngestError
 from bytecite.kernels.simd import BLOCK
 from bytecite.schemas.sources import SOURCES
 from bytecite.sources.json_kernels import (
@@ -55,19 +56,15 @@ def parse_records(
     scan = _scan(data, starts, np.where(is_too_large, starts, ends), options)
     is_sound = (scan.faults == NO_FAULT) & (scan.values[:, TEXT_FIELD, KIND] == STRING)
     ids = scan.values[:, options.field_names.index(options.id_field)].copy()
-    errors = {}
-    for row in np.flatnonzero(~is_sound).tolist():
+    errors = _text_errors(scan, origins, options)
+    for row in np.flatnonzero(is_too_large | (scan.faults != NO_FAULT)).tolist():
         start, origin = starts.item(row), origins.item(row)
         if is_too_large[row]:
             errors[row] = record_too_large(options, origin)
-        elif scan.faults[row] == NO_FAULT:
-            errors[row] = _text_error(scan.values.item(row, TEXT_FIELD, KIND), origin, options)
-        else:
-            errors[row] = _syntax_error(
-                data[start : ends[row]].tobytes(), scan.faults.item(row) - start, origin
-            )
-            if _first_invalid_byte(data[ids[row, START] : ids[row, END]].tobytes()) is not None:
-                ids[row, KIND] = MISSING
+            continue
+        errors[row] = _syntax_error(data[start : ends[row]].tobytes(), scan.faults.item(row) - start, origin)
+        if _first_invalid_byte(data[ids[row, START] : ids[row, END]].tobytes()) is not None:
+            ids[row, KIND] = MISSING
     id_texts = _copied(data, ids)
     return Records(
         texts_to_arrow(_trimmed(scan.texts, scan.offsets), pa.large_binary()),
@@ -112,10 +109,15 @@ def _trimmed(room: Bytes, offsets: Int64s) -> Texts:
     return Texts(frozen(used if 4 * len(used) > len(room) else used.copy()), frozen(offsets))
 
 
-def _text_error(kind: int, origin: int, options: ReadOptions) -> IngestError:
-    if kind == TOO_LONG:
-        return options.policy.input_too_large()
-    return text_fault(options, _TEXT_PROBLEMS[kind], origin)
+def _text_errors(scan: Scan, origins: Int64s, options: ReadOptions) -> Errors:
+    """Sound JSON without a usable text. With the wrong --text-field, that is every record."""
+    kinds = np.where(scan.faults == NO_FAULT, scan.values[:, TEXT_FIELD, KIND], STRING)
+    errors = dict.fromkeys(np.flatnonzero(kinds == TOO_LONG).tolist(), options.policy.input_too_large())
+    for kind, problem in _TEXT_PROBLEMS.items():
+        rows, fault = np.flatnonzero(kinds == kind), text_fault(options, problem)
+        alike = map(IngestError, repeat(fault.code), repeat(fault.message), origins[rows].tolist())
+        errors.update(zip(rows.tolist(), alike, strict=True))
+    return errors
 
 
 def _syntax_error(record: bytes, fault: int, origin: int) -> IngestError:

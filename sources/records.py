@@ -54,8 +54,8 @@ def null_unless(is_valid: NDArray[Any], array: pa.Array) -> pa.Array:
     return pa.Array.from_buffers(array.type, len(array), [validity, *array.buffers()[1:]])
 
 
-def text_fault(options: ReadOptions, problem: str, offset: int | None = None) -> IngestError:
-    return IngestError(Code.INVALID_RECORD, f"The field {options.text_field!r} {problem}", offset)
+def text_fault(options: ReadOptions, problem: str) -> IngestError:
+    return IngestError(Code.INVALID_RECORD, f"The field {options.text_field!r} {problem}")
 
 
 def record_too_large(options: ReadOptions, offset: int | None = None) -> IngestError:

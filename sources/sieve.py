@@ -16,6 +16,7 @@ Remainders = frozenset[tuple[str, ...]]
 """The names that some globs have yet to match. The empty tuple is a glob that has matched."""
 
 _MATCHED: Remainders = frozenset({()})
+_NO_GLOBS = (_MATCHED, _MATCHED, frozenset[tuple[str, ...]]())
 
 
 class Skip(StrEnum):
@@ -52,6 +53,8 @@ class Sieve(NamedTuple):
 
     def enter(self, name: str) -> "Sieve":
         """The sieve for an entry of this folder."""
+        if name[0] != "." and self[:3] == _NO_GLOBS:
+            return self
         is_hidden = self.is_hidden or (name[0] == "." and not self.takes_hidden and not self._spells(name))
         return Sieve(
             _advance(self.wanted, name),

@@ -2,8 +2,10 @@
 
 import heapq
 from dataclasses import dataclass, field
+from typing import Any
 
 from bytecite.errors import IngestError
+from bytecite.sources.files import SourceFile
 from bytecite.sources.pieces import Piece
 
 PIECE_BYTES = 16 << 20
@@ -20,12 +22,20 @@ class Task:
     pieces: list[Piece] = field(default_factory=list)
     failures: list[tuple[str, IngestError]] = field(default_factory=list)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By column, since pickle calls back into Python for each named tuple."""
+        files, *rest = zip(*self.pieces, strict=True) if self.pieces else [()]
+        return _task_of, ([*zip(*files, strict=True)], rest, self.failures)
+
+
+def _task_of(files: list[Any], rest: list[Any], failures: list[tuple[str, IngestError]]) -> Task:
+    return Task([*map(Piece, map(SourceFile, *files), *rest)] if files else [], failures)
+
 
 def cost_of(piece: Piece) -> int:
     """A guess at a piece's work, in bytes of text."""
-    return (piece.end - piece.start) * (
-        _USUAL_INFLATION if piece.file.compression else 1
-    ) + _OPENING_COSTS_BYTES
+    inflation = _USUAL_INFLATION if piece.file.compression else 1
+    return (piece.end - piece.start) * inflation + _OPENING_COSTS_BYTES
 
 
 def share_out(pieces: list[Piece], failures: list[tuple[str, IngestError]], count: int) -> list[Task]:

@@ -14,7 +14,7 @@ from bytecite.errors import IngestError
 from bytecite.policy import TextIngestPolicy
 from bytecite.schemas.sources import BATCH_BYTES, BATCH_ROWS, source_batch
 from bytecite.sources.chunks import chunks_of
-from bytecite.sources.files import unreadable
+from bytecite.sources.files import read_as_listed, unreadable
 from bytecite.sources.pieces import Piece
 from bytecite.sources.records import null_unless
 from bytecite.sources.uris import GCS_SCHEME, packing_of
@@ -40,8 +40,11 @@ def read_whole_files(pieces: Iterable[Piece], policy: TextIngestPolicy) -> Itera
 
 def read_source(piece: Piece, policy: TextIngestPolicy) -> bytes | IngestError:
     """A file's bytes, inflated if it is compressed. Reading stops as soon as they are too many."""
-    if piece.file.size > policy.max_input_bytes and not piece.file.compression:
-        return policy.input_too_large()
+    if not piece.file.compression:
+        if piece.file.size > policy.max_input_bytes:
+            return policy.input_too_large()
+        if data := read_as_listed(piece.file):
+            return data
     parts, size = [], 0
     try:
         with closing(chunks_of(piece)) as chunks:
