@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,10 @@ class Cutter:
         is_cheap = isinstance(chunker.encoder, Characters)
         room, overlap = chunker.room, chunker.overlap
         slack = max(room - _TIGHT_ROOM, 0) // _ROOM_PER_SLACK
-        self._fitter = Fitter(lambda start, end: count(text[start:end].decode()), room, slack, is_cheap)
+        adds_up_at = partial(_ends_a_word, text) if chunker.encoder.adds_up else None
+        self._fitter = Fitter(
+            lambda start, end: count(text[start:end].decode()), room, slack, is_cheap, adds_up_at
+        )
         # An overlap grows leftwards, so its fitter works on negated offsets.
         slack = max(overlap - _TIGHT_OVERLAP, 0) // _OVERLAP_PER_SLACK
         self._overlapper = Fitter(
@@ -125,6 +128,12 @@ class Cutter:
     @cached_property
     def _negated_clusters(self) -> Offsets:
         return _negated(self._breaks.clusters)
+
+
+def _ends_a_word(text: bytes, offset: int) -> bool:
+    """In every tokenizer's eyes: no library's white space is printable, other than the space."""
+    last = text[max(offset - 4, 0) : offset].decode(errors="ignore")[-1]
+    return text[offset] in b" \n" and last.isprintable() and last != " "
 
 
 def _negated(offsets: Offsets) -> Offsets:

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ import numpy as np
 from bytecite.columns.texts import Int64s, offsets_of
 
 CHARACTERS = "characters"
+
+_ASCII_WORD = re.compile("[!-~]+")
 
 
 class Encoded(NamedTuple):
@@ -25,6 +28,7 @@ class Characters:
 
     identity = CHARACTERS
     special_tokens = 0
+    adds_up = True
 
     def count(self, text: str) -> int:
         return len(text)
@@ -47,6 +51,23 @@ class HuggingFace:
         splits_special_tokens = b"+" * self._tokenizer.encode_special_tokens
         return _identity("tokenizers", self._tokenizer.to_str().encode() + splits_special_tokens)
 
+    @functools.cached_property
+    def adds_up(self) -> bool:
+        """Whether a text that is cut after a word, before a space or a line feed, keeps its tokens.
+
+        That is known of BERT's and GPT-2's ways to split words, unless an added token could span the cut.
+        """
+        normalizer, splitter = self._tokenizer.normalizer, self._tokenizer.pre_tokenizer
+        match type(normalizer).__name__, type(splitter).__name__:
+            case "BertNormalizer" | "NoneType", "BertPreTokenizer":
+                pass
+            case "NoneType", "ByteLevel" if splitter.use_regex and not splitter.add_prefix_space:
+                pass
+            case _:
+                return False
+        added = self._tokenizer.get_added_tokens_decoder().values()
+        return all(_ASCII_WORD.fullmatch(token.content) and not token.rstrip for token in added)
+
     def count(self, text: str) -> int:
         """Without special tokens. This call skips the offsets, and releases the GIL."""
         return len(self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0])
@@ -63,6 +84,7 @@ class Tiktoken:
     """Text that spells a special token is read as ordinary text."""
 
     special_tokens = 0
+    adds_up = False
 
     def __init__(self, encoding: Any) -> None:
         self._encoding = encoding

@@ -1,8 +1,8 @@
 """Finding how much text fits a number of tokens, while encoding little of it more than twice.
 
-Counts do not quite add up, so the only proof that a piece fits is to encode it whole. The tokens per byte
-of the last piece say which break to try. If that guess is off, only the differences to other breaks are
-encoded, and then the chosen piece.
+The tokens per byte of the last piece say which break to try. If that guess is off, only the differences to
+other breaks are encoded. Counts need not add up, so the chosen piece is then encoded whole, unless they are
+known to.
 """
 
 from bisect import bisect_left, bisect_right
@@ -32,19 +32,25 @@ class Fitter:
     """Fits pieces into `room` tokens, as `count(start, end)` measures them.
 
     With `is_cheap`, it tries every break that could fit. Otherwise it stops when a piece is within `slack`
-    tokens of full, or when the next stretch is clearly too long.
+    tokens of full, or when the next stretch is clearly too long. `adds_up_at` tells the offsets at which a
+    cut is known to change no count.
     """
 
-    def __init__(self, count: Callable[[int, int], int], room: int, slack: int, is_cheap: bool) -> None:
-        self._count, self._room = count, room
+    def __init__(
+        self,
+        count: Callable[[int, int], int],
+        room: int,
+        slack: int,
+        is_cheap: bool,
+        adds_up_at: Callable[[int], bool] | None = None,
+    ) -> None:
+        self._count, self._room, self._adds_up_at = count, room, adds_up_at
         self._slack = 0 if is_cheap else slack
         self._hope = 0.25 if is_cheap else 0.7  # of the density so far; a scalar has at most four bytes
         self._longest = _LONGEST_BYTES + _LONGEST_TOKEN_BYTES * room
         self._density = _FIRST_DENSITY
         self._start = self._end = self._tokens = 0  # the piece that was measured last
-        self._counts: dict[
-            int, int
-        ] = {}  # of the pieces from its start that were encoded whole, by their ends
+        self._counts: dict[int, int] = {}  # the exact ones of the pieces from its start, by their ends
 
     def farthest(
         self, start: int, breaks: Offsets, after: int, stop: int, words: Offsets | None = None
@@ -114,13 +120,15 @@ class Fitter:
 
     def _estimate(self, start: int, end: int) -> int:
         """Encode only the difference to the last piece, where that is small and decides the matter."""
-        if start == self._start and 2 * abs(end - self._end) < end - start:
-            if end >= self._end:
-                tokens = self._tokens + self._count(self._end, end)
-            else:
-                tokens = self._tokens - self._count(end, self._end)
-            if not self._room < tokens <= self._room + SEAM_TOKENS:
-                return self._remember(start, end, tokens)
+        if start == self._start and end not in self._counts:
+            seam, far = min(end, self._end), max(end, self._end)
+            is_exact = self._adds_up_at and self._end in self._counts and self._adds_up_at(seam)
+            if (far - seam) * (1 if is_exact else 2) < end - start:
+                tokens = self._tokens + self._count(seam, far) * (1 if end == far else -1)
+                if is_exact:
+                    self._counts[end] = tokens
+                elif not self._room < tokens <= self._room + SEAM_TOKENS:
+                    return self._remember(start, end, tokens)
         return self._encode(start, end)
 
     def _encode(self, start: int, end: int) -> int:

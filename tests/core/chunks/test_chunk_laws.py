@@ -6,6 +6,7 @@ import random
 
 import pytest
 import regex
+from tokenizers import AddedToken, Tokenizer
 
 import bytecite
 from tests import hostile
@@ -127,3 +128,16 @@ def test_shared_cases(case):
     spans = [chunk.normalized for chunk in chunks]
     inside = [any(a <= start and end <= b for a, b in spans) for start, end in spans_of(r"\S+", doc.text)]
     assert sum(inside) == case["expect"]["words"]
+
+
+@pytest.mark.parametrize(
+    "added", [AddedToken("again. Why"), AddedToken("again.", rstrip=True)], ids=["space", "rstrip"]
+)
+def test_counts_stay_exact_when_an_added_token_spans_a_break(added):
+    extended = Tokenizer.from_str(tokenizer("gpt2").to_str())
+    extended.add_tokens([added])
+    rng = random.Random(0)
+    doc = bytecite.ingest("".join(rng.choices(["Try again. ", "Why not? ", "Zyxqw 12345. "], k=300)).encode())
+    for max_tokens in (12, 30):
+        for chunk in doc.chunks(extended, max_tokens):
+            assert chunk.tokens == len(extended.encode(chunk.text)) <= max_tokens
