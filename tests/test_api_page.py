@@ -1,4 +1,4 @@
-"""docs/api.md names all that is public."""
+"""The reference pages name all that is public."""
 
 import re
 
@@ -9,7 +9,8 @@ from bytecite.cli.main import _application
 from bytecite.errors import Code
 from tests.needs import FIXTURES
 
-WORDS = set(re.findall(r"[\w-]+", (FIXTURES.parent / "docs" / "api.md").read_text()))
+PAGES = [FIXTURES.parent / "docs" / name for name in ("api.md", "errors.md")]
+WORDS = {word for page in PAGES for word in re.findall(r"[\w-]+", page.read_text())}
 
 
 def test_every_public_name_and_error_code_is_listed():
