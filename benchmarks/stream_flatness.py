@@ -1,6 +1,7 @@
-"""A stream's memory, open files, parts and commit time over thousands of commits. Needs Linux's /proc.
+"""The memory, open files, parts and commit time of `bytecite stream` over thousands of commits.
 
-Messages arrive faster than commits are made, so commits follow each other without a pause.
+Messages arrive faster than commits are made, so commits follow each other without a pause. Merges are not
+counted as commits. Needs Linux's /proc.
 
     python -m benchmarks.stream_flatness [COMMITS]
 """
@@ -10,55 +11,60 @@ import os
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.stream import messages
+from benchmarks.stream import messages, streaming
 from benchmarks.timing import report
-from bytecite.pipelines.settings import Settings
-from bytecite.pipelines.stream import Stream
-from bytecite.sources.buses.address import Address, Membership
+from bytecite.store import Corpus
+from bytecite.store.manifest import manifest_numbers
+from bytecite.store.objects import open_objects
 from tests.sources.buses.nats_server import NatsServer
 
 SAMPLES = 10
 PUBLISH_SECONDS = 0.005
 
 
-def sample(stream, corpus, seconds_per_commit):
-    resident_pages = int(Path("/proc/self/statm").read_text().split()[1])
+def sample(command, corpus):
+    resident_pages = int(Path(f"/proc/{command.pid}/statm").read_text().split()[1])
+    since = Corpus.open(corpus).read(lambda now: now.table("sources", ["since"]))["since"]
     return {
-        "commits": stream.commits,
-        "messages": stream.summary.sources,
-        "ms a commit": 1000 * seconds_per_commit,
+        "commits": len(since.unique()),
+        "messages": len(since),
         "memory, MB": resident_pages * os.sysconf("SC_PAGE_SIZE") / 1e6,
-        "open files": len(list(Path("/proc/self/fd").iterdir())),
+        "open files": len(list(Path(f"/proc/{command.pid}/fd").iterdir())),
         "parts of documents": len(list(corpus.glob("documents/*.parquet"))),
         "files in the corpus": sum(len(names) for _, _, names in os.walk(corpus)),
     }
 
 
-async def feed(client, stream, running, corpus, commits):
-    rows, source = [], messages()
-    for target in [1, *(commits * step // SAMPLES for step in range(1, SAMPLES + 1))]:
-        began, before = time.perf_counter(), stream.commits
-        while stream.commits < max(target, before + 1):
-            assert not running.done(), running.exception()
+async def feed(client, command, corpus, commits):
+    source, objects = messages(), open_objects(str(corpus))
+
+    def newest():
+        return max(manifest_numbers(objects), default=0)
+
+    async def publish_for(manifests):
+        began, target = time.perf_counter(), newest() + manifests
+        while newest() < target:
+            assert command.poll() is None, "bytecite stream ended early"
             await client.publish("docs", next(source))
             await asyncio.sleep(PUBLISH_SECONDS)
-        rows.append(sample(stream, corpus, (time.perf_counter() - began) / (stream.commits - before)))
-    return rows[1:]  # The first commit waits for start-up.
+        return time.perf_counter() - began
+
+    await publish_for(SAMPLES)  # start-up
+    rows = [sample(command, corpus)]
+    while rows[-1]["commits"] < commits:
+        seconds, row = await publish_for(commits // SAMPLES), sample(command, corpus)
+        rows.append(row | {"ms a commit": 1000 * seconds / (row["commits"] - rows[-1]["commits"])})
+    return rows[1:]
 
 
 def main(commits=5000):
     with tempfile.TemporaryDirectory() as folder, closing(NatsServer(folder)) as server:
         corpus = Path(folder) / "corpus"
-        stream = Stream(Membership(Address.parse(server.url), until_idle=1), str(corpus), Settings())
-        with ThreadPoolExecutor(1) as pool:
-            running = pool.submit(stream.run)
-            rows = server.call(lambda client: feed(client, stream, running, corpus, commits))
-            running.result()
-    report("stream_flatness", rows)
+        with streaming(server, corpus) as command:
+            report("stream_flatness", server.call(lambda client: feed(client, command, corpus, commits)))
 
 
 if __name__ == "__main__":

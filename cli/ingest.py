@@ -42,6 +42,6 @@ def ingest(
     from bytecite.sources.options import Selection
 
     selection = Selection(tuple(include or ()), tuple(exclude or ()), hidden, follow_links)
-    with watched(workers, context.obj, max_rejects) as running:
+    with flag.checking_flags(), watched(workers, context.obj, max_rejects) as running:
         summary = batch.ingest(inputs, to, settings, selection, running, sync)
     return report(summary, to, running, as_json)

@@ -86,7 +86,7 @@ def _read(file: str, settings: "Settings") -> "TextDocument":
 def _sections(document: "TextDocument", settings: "Settings") -> dict[str, Any]:
     from bytecite import detect_languages
 
-    sections = {
+    sections: dict[str, Any] = {
         "segments": document.offset_map,
         "lines": document.lines,
         "blocks": document.blocks,

@@ -23,7 +23,7 @@ Outcome = TextDocument | IngestError
 
 
 class DocumentBatch(Sequence[Outcome]):
-    """Each item's document, or the error that rejected it. Python objects are made when they are asked for."""
+    """Each item's document, or the error that rejected it. Python objects are made only on request."""
 
     def __init__(
         self, items: Any, policy: TextIngestPolicy, encoding: str | None, format: str, clean: bool

@@ -1,5 +1,6 @@
 """From a message bus to a corpus, for as long as the process runs."""
 
+import gc
 from collections.abc import Callable
 
 from bytecite.pipelines.settings import Settings
@@ -46,6 +47,7 @@ class Stream:
             try:
                 while not consumer.is_finished:
                     self._run_pipeline()
+                    gc.collect()  # An ended pipeline is all cycles, too old for the frequent collections.
             finally:
                 del _running[self._membership.member_id]
         return self.summary

@@ -13,8 +13,9 @@ from apache_beam.runners.runner import PipelineState
 from bytecite.columns.arrow import numbers_from_arrow
 from bytecite.extras import import_extra
 from bytecite.pipelines.running import Running
-from bytecite.pipelines.settings import Settings
+from bytecite.pipelines.settings import Settings, WrongFlag
 from bytecite.pipelines.stages import process
+from bytecite.store.errors import CorpusError
 from bytecite.store.objects import open_objects
 from bytecite.store.staged import Staged
 from bytecite.store.staging import Claims
@@ -52,7 +53,7 @@ class _StageWaveFn(StagePartsFn):
 def stage_wave(writer: Writer, source: beam.PTransform, settings: Settings, running: Running) -> Staged:
     """Run the graph: `source`, the stages, and the workers' half of `WriteCorpus`."""
     url, report_key = writer.objects.url, f"{writer.staging}/{secrets.token_hex(8)}.report"
-    pipeline = beam.Pipeline(options=_options(running))
+    pipeline = _new_pipeline(running)
     batches = process(pipeline | source, settings, url)
     reports = batches | "Stage" >> beam.ParDo(_StageWaveFn(writer, report_key)).with_output_types(Staged)
     nothing = pipeline | "Nothing" >> beam.Create([Staged()])  # so that a wave without rows reports too
@@ -62,11 +63,24 @@ def stage_wave(writer: Writer, source: beam.PTransform, settings: Settings, runn
         _local_waves[report_key] = _Shared(Claims(), running.on_progress)
     try:
         _run(pipeline)
+    except Exception as error:
+        if running.is_local or isinstance(error, OSError | CorpusError):
+            raise
+        advice = "Its log has more. What was committed stays, and the next run goes on from there."
+        raise OSError(f"The cluster failed with {type(error).__name__}: {error} {advice}") from error
     finally:
         _local_waves.pop(report_key, None)
     report = writer.objects.read(report_key)
     writer.objects.delete(report_key)
     return Staged.decode(report)
+
+
+def _new_pipeline(running: Running) -> beam.Pipeline:
+    options = _options(running)
+    try:
+        return beam.Pipeline(options=options)
+    except (ValueError, ImportError, AttributeError) as error:  # the last two, from a runner's dotted name
+        raise WrongFlag(f"Beam refuses the options after --. {error}") from None
 
 
 def _run(pipeline: beam.Pipeline) -> None:

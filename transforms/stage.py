@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 import apache_beam as beam
 import pyarrow as pa
@@ -12,7 +13,7 @@ from apache_beam.typehints import TypeCheckError
 from bytecite.errors import Errors, IngestError
 from bytecite.schemas.batches import WAYS_IN, require, with_errors
 
-Batch = pa.RecordBatch
+Batch: TypeAlias = pa.RecordBatch
 NAMESPACE = "bytecite"
 
 

@@ -144,11 +144,11 @@ def _look_up(
         position, bit = base + lowest_bit(pending), pending & -pending
         pending ^= bit
         scalar, width = scalar_at(data, position)
-        properties = np.int64(tables.properties[np.uint64(scalar)])
+        properties = int(np.int64(tables.properties[np.uint64(scalar)]))
         adjacent = -int(position == end)  # masks in place of branches, which would be mispredicted
         state = (state & adjacent | AFTER_PLAIN & ~adjacent) & -int(fresh & bit == 0)
         weight = weight & adjacent | PLAIN_WEIGHT & ~adjacent
-        transition = np.int64(tables.transitions[np.uint64(state | properties & CLASS_MASK)])
+        transition = int(np.int64(tables.transitions[np.uint64(state | properties & CLASS_MASK)]))
         joined |= bit & -(transition & JOINS)
         suspect |= bit & -int(weight > properties >> TOLERANCE_SHIFT & 0xFF)
         end, state, weight = position + width, transition & ~JOINS, properties >> WEIGHT_SHIFT

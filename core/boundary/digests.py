@@ -27,7 +27,7 @@ def sha256(texts: Texts) -> Bytes:
 
 @functools.cache
 def _openssl() -> tuple[int, ...]:
-    """The functions under hashlib, which a kernel can call without the GIL. Some builds of Python hide them."""
+    """The functions under hashlib, which a kernel can call without the GIL. Some Pythons hide them."""
     try:
         library = ctypes.CDLL(getattr(importlib.import_module("_hashlib"), "__file__", None))
         functions = library.SHA256_Init, library.SHA256_Update, library.SHA256_Final

@@ -17,7 +17,7 @@ def cluster_starts(text: bytes) -> Flags:
     if not text.isascii():
         properties, transitions = unicode_tables()
         # No cluster crosses a line feed, so the two that are added stand for the text's ends.
-        kinds = properties[code_points(f"\n{text.decode()}\n")].astype(np.uint8) & CLASS_MASK
+        kinds = properties[code_points(f"\n{text.decode()}\n")].astype(np.uint8) & np.uint8(CLASS_MASK)
         states = _states_after(kinds, transitions)
         starts[starts.copy()] = transitions[states[:-1] | kinds[1:]] & JOINS == 0
     return starts
@@ -25,7 +25,7 @@ def cluster_starts(text: bytes) -> Flags:
 
 def _states_after(kinds: Bytes, transitions: NDArray[np.uint16]) -> NDArray[np.uint16]:
     """The state of the rules after each scalar. For most kinds it does not depend on the state before."""
-    states = transitions[AT_START | kinds] & _STATE
+    states: NDArray[np.uint16] = transitions[AT_START | kinds] & _STATE
     states[_closing_flag_halves(kinds)] = AFTER_PLAIN
     by_state = transitions.reshape(-1, CLASS_MASK + 1) & _STATE
     carries = (by_state != by_state[0]).any(axis=0)[kinds] & (kinds != Kind.REGIONAL_INDICATOR)
@@ -39,4 +39,4 @@ def _states_after(kinds: Bytes, transitions: NDArray[np.uint16]) -> NDArray[np.u
 def _closing_flag_halves(kinds: Bytes) -> NDArray[np.intp]:
     halves = np.flatnonzero(kinds == Kind.REGIONAL_INDICATOR)
     run_starts = np.maximum.accumulate(np.where(kinds[halves - 1] == Kind.REGIONAL_INDICATOR, 0, halves))
-    return halves[(halves - run_starts) % 2 == 1]
+    return np.compress((halves - run_starts) % 2 == 1, halves)

@@ -1,10 +1,10 @@
 """The same graph on a Dask scheduler, with worker processes on loopback."""
 
 import json
-import subprocess
-import sys
+import os
 import threading
 from contextlib import ExitStack, contextmanager
+from unittest import mock
 
 import apache_beam as beam
 import distributed
@@ -23,9 +23,11 @@ from bytecite.transforms import (
 )
 from tests.command import run
 from tests.needs import FIXTURES
+from tests.pipelines.forked import Forked
 from tests.sources.buses.servers import texts, wait_until
 
 TASKS = 8
+PARTS_PER_TASK = 5
 
 
 class Cluster:
@@ -33,32 +35,32 @@ class Cluster:
 
     def __init__(self, scheduler, exits, folder):
         self._scheduler, self._exits, self._folder = scheduler, exits, folder
-        self.workers = {}
+        self._workers = {}
         self.options = ["--runner=DaskRunner", f"--dask_client_address={scheduler.address}"]
 
     def grow_to(self, count):
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", self._scheduler.address]
-        command += ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
-        command += ["--dashboard-address=127.0.0.1:0", f"--local-directory={self._folder}"]
-        while len(alive := [name for name, each in self.workers.items() if each.poll() is None]) < count:
-            name = f"worker{len(self.workers)}"
-            worker = subprocess.Popen([*command, "--name", name], cwd=self._folder, stderr=subprocess.DEVNULL)
-            self.workers[name] = self._exits.enter_context(worker)
-            self._exits.callback(worker.kill)
+        flags = [self._scheduler.address, "--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
+        flags += ["--dashboard-address=127.0.0.1:0", f"--local-directory={self._folder}"]
+        while len(alive := [name for name, each in self._workers.items() if each.is_running()]) < count:
+            name = f"worker{len(self._workers)}"
+            worker = Forked(*flags, "--name", name, program="distributed.cli.dask_worker:main")
+            self._workers[name] = self._exits.enter_context(worker)
         wait_until(lambda: set(alive) == set(self._scheduler.aliases))
 
     @contextmanager
-    def losing_a_worker(self):
-        """Kill the first worker that holds a finished task's report."""
+    def losing_a_worker(self, corpus):
+        """Kill a busy worker once a few tasks have staged their parts."""
         killed, has_ended = [], threading.Event()
 
         def watch():
-            while not killed and not has_ended.wait(0.002):
-                for worker in [each for each in list(self._scheduler.workers.values()) if each.nbytes][:1]:
-                    self.workers[worker.name].kill()
-                    killed.append(self.workers[worker.name].wait())
+            while not killed and not has_ended.wait(0.01):
+                if len(list(corpus.glob("_staging/*/*.staged"))) > 3 * PARTS_PER_TASK:
+                    busiest = max(
+                        list(self._scheduler.workers.values()), key=lambda each: len(each.processing)
+                    )
+                    self._workers[busiest.name].kill()
+                    killed.append(busiest)
 
-        wait_until(lambda: not self._scheduler.tasks)
         watcher = threading.Thread(target=watch)
         watcher.start()
         try:
@@ -73,6 +75,8 @@ class Cluster:
 def cluster(tmp_path_factory):
     settings = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**settings) as local, ExitStack() as exits:
+        # A worker would call a dead one for 30 seconds.
+        exits.enter_context(mock.patch.dict(os.environ, DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT="3s"))
         yield Cluster(local.scheduler, exits, tmp_path_factory.mktemp("dask"))
 
 
@@ -99,7 +103,7 @@ def tables_of(corpus):
 
 def test_a_run_that_loses_a_worker_gives_the_tables_of_a_local_run(cluster, inputs, local, tmp_path):
     cluster.grow_to(2)
-    with cluster.losing_a_worker():
+    with cluster.losing_a_worker(tmp_path):
         ended = run("ingest", *inputs, "--to", tmp_path, "--workers", TASKS, "--json", "--", *cluster.options)
     summary, tables = local
     assert ended.json | {"run_id": summary["run_id"]} == summary
@@ -114,10 +118,14 @@ def test_a_users_pipeline_commits_parts_whose_worker_has_died(cluster, inputs, l
     pipeline = beam.Pipeline("apache_beam.runners.dask.dask_runner.DaskRunner", options)
     batches = pipeline | ReadSources(inputs) | DecodeStrict() | NormalizeWithMap() | ExtractStructure()
     _ = batches | TagLanguages() | WriteCorpus(tmp_path)
-    with cluster.losing_a_worker():
+    with cluster.losing_a_worker(tmp_path):
         result = pipeline.run()
         with result.client:
             result.wait_until_finish()
     written, (_, expected) = tables_of(tmp_path), local
     assert len(written.pop("sources")) == len(expected["sources"])  # only the command takes fingerprints
     assert written == {name: expected[name] for name in written}
+
+
+def test_a_runner_that_does_not_exist_is_wrong_usage(inputs, tmp_path):
+    assert "Typo" in run("ingest", *inputs, "--to", tmp_path, "--", "--runner=Typo", status=2).err

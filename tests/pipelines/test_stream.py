@@ -1,7 +1,9 @@
 """`bytecite stream` against real sockets."""
 
+import errno
 import hashlib
 import random
+import re
 import signal
 import threading
 import time
@@ -10,10 +12,12 @@ from contextlib import ExitStack, contextmanager
 import pyarrow.parquet as pq
 import pytest
 
+from bytecite.cli import stream_status
 from bytecite.pipelines import stream
 from bytecite.pipelines.settings import Settings
 from bytecite.sources.buses.address import Address, Membership
 from bytecite.store import Corpus
+from bytecite.transforms import write_corpus
 from tests.command import run, run_process
 from tests.pipelines.forked import Forked
 from tests.sources.buses import servers
@@ -97,7 +101,7 @@ def test_no_kill_loses_or_repeats_a_document(bus, kills, start, corpus):
         with publishing(bus, published):
             wait_for_a_commit(process, corpus)
             time.sleep(moments.uniform(0, 0.2))
-            process.send(signal.SIGKILL)
+            process.kill()
     process = start(bus.url)
     with publishing(bus, published):
         wait_for_a_commit(process, corpus)
@@ -203,6 +207,29 @@ def test_a_stream_goes_on_across_pipelines_and_merges_its_own_parts(bus, corpus,
     assert len(list(corpus.glob("documents/*.parquet"))) < 20
     assert member.summary.unchanged == 0
     assert_holds_once(corpus, published[: len(published) - bus.unacknowledged()])
+
+
+@on("nats")
+def test_a_log_line_reports_rate_rejects_and_lag_until_nothing_changes(bus, corpus, monkeypatch):
+    monkeypatch.setattr(stream_status, "LOG_SECONDS", 0.05)
+    bus.publish([b"Good.", b""])
+    lines = drain(bus, corpus, "--until-idle", 1.5).err.splitlines()
+    assert lines[-1] == "2 messages, rate 0/s, 1 rejected, lag 0 messages, 0.0 s"
+    assert lines[-2] != lines[-1]
+    assert any(re.match(r"2 messages, rate [1-9]", line) for line in lines)
+
+
+@on("nats")
+def test_a_store_that_fails_ends_the_stream_and_gives_the_messages_back(bus, corpus, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    bus.publish(texts(10))
+    with monkeypatch.context() as patch:
+        patch.setattr(write_corpus, "commit_staged", fail)
+        ended = run("stream", bus.url, "--to", corpus, "--json", status=1)
+    assert "No space left" in ended.json["error"]["message"]
+    assert drain(bus, corpus).json["ingested"] == 10
 
 
 @on("nats")

@@ -7,6 +7,7 @@ from apache_beam.testing.util import assert_that, equal_to
 from apache_beam.transforms import trigger
 from apache_beam.transforms.window import FixedWindows, SlidingWindows, TimestampedValue
 
+from bytecite.store import Corpus
 from bytecite.transforms import (
     BatchSources,
     DecodeStrict,
@@ -16,6 +17,7 @@ from bytecite.transforms import (
     TagLanguages,
     ToDocuments,
     ToRejects,
+    WriteCorpus,
 )
 
 ENGLISH = b"The river runs through the old town, and the people walk along it in the evening.\r\n"
@@ -91,3 +93,21 @@ def test_batching_makes_no_document_late_and_keeps_a_late_one():
         )
         panes = uris | beam.GroupByKey() | beam.Values() | beam.Map(sorted) | beam.Filter(bool)
         assert_that(panes, equal_to([["a", "b"], ["late"]]))
+
+
+def test_each_window_is_one_commit(tmp_path):
+    events = (
+        test_stream.TestStream()
+        .add_elements([at(1, "a", ENGLISH), at(12, "b", GERMAN)])
+        .add_elements([at(3, "c", b"\xff")])
+        .advance_watermark_to(10)
+        .add_elements([at(15, "d", ENGLISH)])
+        .advance_watermark_to_infinity()
+    )
+    with streaming_pipeline() as pipeline:
+        commits = tagged(pipeline | events | beam.WindowInto(FixedWindows(10))) | WriteCorpus(tmp_path)
+        counts = commits | beam.Map(lambda summary: (summary.sources, summary.rejected))
+        assert_that(counts | beam.Map(with_window_start), equal_to([(0, (2, 1)), (10, (2, 0))]))
+    corpus = Corpus.open(str(tmp_path))
+    assert len(corpus.table("documents")) == 2
+    assert sorted(corpus.table("sources")["uri"].to_pylist()) == ["a", "b", "d"]
