@@ -104,8 +104,9 @@ def error_columns(errors: Errors, count: int) -> Columns:
 
 
 def digests_to_arrow(digests: Bytes) -> pa.Array:
-    hexadecimal = np.frombuffer(digests.tobytes().hex().encode(), np.uint8)
-    return texts_to_arrow(Texts(hexadecimal, np.arange(len(digests) + 1) * 2 * digests.shape[1]), pa.string())
+    from bytecite.boundary.digests import hexadecimal
+
+    return texts_to_arrow(hexadecimal(digests), pa.string())
 
 
 def segments_to_arrow(maps: Rows) -> pa.Array:

@@ -3,11 +3,11 @@
 import functools
 import json
 import secrets
-import zlib
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from isal import isal_zlib
 
 from bytecite.columns.arrow import numbers_from_arrow
 from bytecite.schemas.tables import TABLES
@@ -56,7 +56,7 @@ class PartWriter:
         self._file.close()
         data = self._sink.getvalue()
         name = f"{writer_id}-{secrets.token_hex(8)}"
-        checksums = zlib.crc32(data), footer_crc32(pa.BufferReader(data))
+        checksums = isal_zlib.crc32(data), footer_crc32(pa.BufferReader(data))
         part = Part(self.table, name, self.rows, data.size, self.raw_size, *checksums)
         objects.write(part.staged_path, data, durable=durable)
         return part

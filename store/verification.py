@@ -1,11 +1,11 @@
 """Checking every stored byte against what was committed."""
 
 import hashlib
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from isal import isal_zlib
 
 from bytecite.batch_columns import segments_from_arrow
 from bytecite.columns.arrow import numbers_from_arrow, texts_from_arrow
@@ -78,7 +78,7 @@ def _check_bytes(snapshot: Snapshot, part: Part) -> Fault | None:
     try:
         with at_either_path(part, snapshot.objects.open) as file:
             while chunk := file.read(_READ_BYTES):
-                checksum, size = zlib.crc32(chunk, checksum), size + len(chunk)
+                checksum, size = isal_zlib.crc32(chunk, checksum), size + len(chunk)
     except Missing as missing:
         _raise_if_replaced(snapshot, missing)
         return Fault(missing.path, missing.problem)

@@ -1,17 +1,12 @@
 """One scan that finds every grapheme cluster of a batch, and the few that LF + NFC may change."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bytecite.boundary.grapheme_rules import AFTER_PLAIN, AT_START, CLASS_MASK, JOINS, Kind
-from bytecite.boundary.unicode_tables import (
-    PLAIN_WEIGHT,
-    TOLERANCE_SHIFT,
-    WEIGHT_SHIFT,
-    UnicodeTables,
-    unicode_tables,
-)
+from bytecite.boundary.grapheme_rules import JOINS
+from bytecite.boundary.unicode_tables import PREPENDS, STEP_FLAGS, SUSPECT, unicode_tables
 from bytecite.columns.texts import Bytes, Int32s, Int64s, Texts
 from bytecite.kernels.compiler import kernel, step
 from bytecite.kernels.scalars import scalar_at
@@ -30,14 +25,11 @@ from bytecite.policy import MAX_CLUSTER_BYTES
 
 LF, CR = ord("\n"), ord("\r")
 
-# Lead bytes under which every scalar is of Kind.OTHER and untouched by NFC: Latin, Cyrillic and Han.
-LATIN_LEADS, CYRILLIC_LEADS, HAN_LEADS = (0xC3, 0xCB), (0xD0, 0xD1), (0xE4, 0xE9)
+_LATIN_LEADS, _CYRILLIC_LEADS, _HAN_LEADS = (0xC3, 0xCB), (0xD0, 0xD1), (0xE4, 0xE9)
 
 # The fields of `Clusters.tallies`. OVERSIZED is where the first cluster over the limit starts.
 SCALARS, GRAPHEMES, OVERSIZED = range(3)
 NONE = -1
-
-_PREPEND = int(Kind.PREPEND)
 
 
 class Clusters(NamedTuple):
@@ -52,17 +44,14 @@ class Clusters(NamedTuple):
     has_oversized: bool
 
 
-class _Carry(NamedTuple):
-    """What the last scalar that was looked up leaves for the next."""
-
-    end: int
-    state: int
-    weight: int
-    forced: int
+class _Machine(NamedTuple):
+    classes: Bytes
+    steps: NDArray[np.uint32]
 
 
 def find_clusters(texts: Texts) -> Clusters:
-    return Clusters(*_scan(texts, unicode_tables()))
+    tables = unicode_tables()
+    return Clusters(*_scan(texts, _Machine(tables.classes, tables.steps)))
 
 
 @step
@@ -93,7 +82,7 @@ def widen_spans(edges: Int64s, offsets: Int64s, starts: Int32s, ends: Int32s, fi
 
 
 @kernel
-def _scan(texts: Texts, tables: UnicodeTables) -> tuple[Int64s, Int64s, Int32s, int, bool]:
+def _scan(texts: Texts, tables: _Machine) -> tuple[Int64s, Int64s, Int32s, int, bool]:
     words = len(texts.data) // BLOCK + 1
     edges, suspects, scalars = np.zeros(words, np.int64), np.empty(words, np.int64), np.empty(words, np.int64)
     for offset in texts.offsets:
@@ -112,52 +101,67 @@ def _scan(texts: Texts, tables: UnicodeTables) -> tuple[Int64s, Int64s, Int32s, 
 
 
 @step
-def _mark(data: Bytes, tables: UnicodeTables, edges: Int64s, suspects: Int64s, scalars: Int64s) -> int:
+def _mark(data: Bytes, tables: _Machine, edges: Int64s, suspects: Int64s, scalars: Int64s) -> int:
     """Fill the three bitmaps. `edges` comes with the documents' starts."""
-    carry = _Carry(0, AT_START, PLAIN_WEIGHT, 0)
-    after_control = after_return = suspect_count = 0
+    last = after_control = after_return = suspect_count = 0
     for word in range(len(edges)):
         block = load_block(data, word * BLOCK)
-        controls, returns = between(block, 0, 0x1F) | equal(block, 0x7F), equal(block, CR)
-        joined = equal(block, LF) & (returns << 1 | after_return) & ~edges[word]
-        fresh = edges[word] | controls << 1 | after_control
-        after_control, after_return = shift_down(controls, 63), shift_down(returns, 63)
-        plain = between(block, *LATIN_LEADS) | between(block, *CYRILLIC_LEADS) | between(block, *HAN_LEADS)
-        pending, suspect = between(block, 0xC0, 0xFF) & ~plain | carry.forced, returns
-        if pending:
-            carry, also_joined, also_suspect = _look_up(data, tables, word * BLOCK, pending, fresh, carry)
-            joined, suspect = joined | also_joined, suspect | also_suspect
         scalars[word] = starts = ~between(block, 0x80, 0xBF)
+        returns = equal(block, CR)
+        joined, suspect = equal(block, LF) & (returns << 1 | after_return) & ~edges[word], returns
+        controls = between(block, 0, 0x1F) | equal(block, 0x7F)
+        pending = between(block, 0xC0, 0xFF) & ~_plain_by_lead(block)
+        if pending | last:
+            pending &= ~_plain_by_three_bytes(data, word * BLOCK)
+            fresh = edges[word] | controls << 1 | after_control
+            last, joins, changes = _look_up(data, tables, word * BLOCK, pending, starts, fresh, last)
+            joined, suspect = joined | joins & ~fresh, suspect | changes
+        after_control, after_return = shift_down(controls, 63), shift_down(returns, 63)
         edges[word], suspects[word] = starts & ~joined, suspect
         suspect_count += count_bits(suspect)
     return suspect_count
 
 
 @step
+def _plain_by_lead(block: Any) -> int:
+    """A plain scalar is of Kind.OTHER and untouched by NFC, and so needs no look."""
+    return int(between(block, *_LATIN_LEADS) | between(block, *_CYRILLIC_LEADS) | between(block, *_HAN_LEADS))
+
+
+@step
+def _plain_by_three_bytes(data: Bytes, base: int) -> int:
+    first, second, third = load_block(data, base), load_block(data, base + 1), load_block(data, base + 2)
+    voicing_marks = equal(second, 0x82) & between(third, 0x99, 0x9A)
+    kana = equal(first, 0xE3) & between(second, 0x81, 0x83) & ~voicing_marks
+    dashes_and_quotes = equal(first, 0xE2) & equal(second, 0x80) & between(third, 0x90, 0xA7)
+    return int(kana | dashes_and_quotes)
+
+
+@step
 def _look_up(
-    data: Bytes, tables: UnicodeTables, base: int, pending: int, fresh: int, carry: _Carry
-) -> tuple[_Carry, int, int]:
-    """Run the rules over a block's pending scalars. Return the masks of those that join, and the suspects."""
-    end, state, weight, _ = carry
-    joined = suspect = forced = 0
+    data: Bytes, tables: _Machine, base: int, pending: int, starts: int, fresh: int, last: int
+) -> tuple[int, int, int]:
+    """Run the machine over a block's pending scalars, from the step of the scalar before the block.
+
+    Return the step of its last scalar, the mask of those that join, and that of the suspects.
+    """
+    # Adding to the continuation bytes carries each bit on to the next scalar.
+    follows = int(np.int64(np.uint64(pending << 1 | 1) + np.uint64(~starts))) & ~fresh
+    ends_pending = pending >> highest_bit(starts) & 1
+    joined = suspect = 0
+    if last & PREPENDS:  # it takes in the next scalar, however plain
+        pending |= 1 << lowest_bit(starts)
     while pending:
-        position, bit = base + lowest_bit(pending), pending & -pending
-        pending ^= bit
-        scalar, width = scalar_at(data, position)
-        properties = int(np.int64(tables.properties[np.uint64(scalar)]))
-        adjacent = -int(position == end)  # masks in place of branches, which would be mispredicted
-        state = (state & adjacent | AFTER_PLAIN & ~adjacent) & -int(fresh & bit == 0)
-        weight = weight & adjacent | PLAIN_WEIGHT & ~adjacent
-        transition = int(np.int64(tables.transitions[np.uint64(state | properties & CLASS_MASK)]))
-        joined |= bit & -(transition & JOINS)
-        suspect |= bit & -int(weight > properties >> TOLERANCE_SHIFT & 0xFF)
-        end, state, weight = position + width, transition & ~JOINS, properties >> WEIGHT_SHIFT
-        if properties & CLASS_MASK == _PREPEND:  # it takes in the next scalar, however plain
-            if end - base < BLOCK:
-                pending |= 1 << (end - base)
-            else:
-                forced = 1 << (end - base - BLOCK)
-    return _Carry(end, state, weight, forced), joined, suspect
+        bit = lowest_bit(pending)
+        pending &= pending - 1
+        state = np.uint64(last & ~STEP_FLAGS & -(follows >> bit & 1))  # a branch would be mispredicted
+        last = int(np.int64(tables.steps[state + tables.classes[np.uint64(scalar_at(data, base + bit)[0])]]))
+        joined |= (last & JOINS) << bit
+        suspect |= int(last & SUSPECT != 0) << bit
+        if last & PREPENDS:
+            later = starts & ~first_bits(bit + 1)
+            pending |= later & -later
+    return last & -ends_pending, joined, suspect
 
 
 @step

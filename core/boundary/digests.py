@@ -7,12 +7,13 @@ import importlib
 
 import numpy as np
 
-from bytecite.columns.texts import Bytes, Texts
+from bytecite.columns.texts import Bytes, Texts, frozen
 from bytecite.kernels.compiler import kernel
 from bytecite.kernels.simd import call_address
 
 DIGEST_BYTES = 32
 
+_ZERO, _BEFORE_LETTERS = ord("0"), ord("a") - 10
 _CONTEXT_BYTES = 256  # more than OpenSSL's SHA256_CTX needs
 
 
@@ -23,6 +24,10 @@ def sha256(texts: Texts) -> Bytes:
     data, edges = texts.data, texts.offsets.tolist()
     digests = [hashlib.sha256(data[edges[row] : edges[row + 1]].data).digest() for row in range(texts.size)]
     return np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_BYTES)
+
+
+def hexadecimal(digests: Bytes) -> Texts:
+    return Texts(_spell(frozen(digests.reshape(-1))), np.arange(len(digests) + 1) * 2 * DIGEST_BYTES)
 
 
 @functools.cache
@@ -49,3 +54,13 @@ def _hash_all(texts: Texts, begin: int, update: int, finish: int) -> Bytes:
         call_address(update, context, data + start, end - start)
         call_address(finish, digests + document * DIGEST_BYTES, context, 0)
     return room[:count]
+
+
+@kernel
+def _spell(data: Bytes) -> Bytes:
+    digits = np.empty(2 * len(data), np.uint8)
+    for at in range(len(data)):
+        high, low = data[at] >> 4, data[at] & 15
+        digits[2 * at] = high + (_BEFORE_LETTERS if high > 9 else _ZERO)
+        digits[2 * at + 1] = low + (_BEFORE_LETTERS if low > 9 else _ZERO)
+    return digits

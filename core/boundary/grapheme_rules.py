@@ -11,7 +11,7 @@ CLASS_MASK = (1 << CLASS_BITS) - 1
 JOINS = 1
 """A transition is the next state, which is a multiple of 1 << CLASS_BITS, plus this bit if no edge falls."""
 
-AT_START, AFTER_PLAIN = 0, 1 << CLASS_BITS
+AFTER_PLAIN, AT_START = 0, 1 << CLASS_BITS
 
 
 class Kind(IntEnum):
@@ -54,7 +54,7 @@ class _State(NamedTuple):
 
 def transitions() -> NDArray[np.uint16]:
     """The table of transitions, indexed by a state plus a kind. CR LF is left to the caller."""
-    states = [_State(frozenset()), _State(_MARKS)]
+    states = [_State(_MARKS), _State(frozenset())]
     table: list[int] = []
     for state in states:  # grows as states are reached
         row = [0] * (1 << CLASS_BITS)

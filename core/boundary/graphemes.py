@@ -19,7 +19,7 @@ _CARRIES_STATE = {Kind.EXTEND, Kind.CONJUNCT_EXTEND, Kind.LINKER_EXTEND, Kind.ZW
 def _tables() -> tuple[memoryview, memoryview]:
     from bytecite.boundary.unicode_tables import unicode_tables
 
-    properties, transitions = unicode_tables()
+    properties, transitions, *_ = unicode_tables()
     return properties.data, transitions.data
 
 

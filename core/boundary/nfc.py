@@ -10,25 +10,32 @@ from typing import NamedTuple
 import numpy as np
 import unicodedata2
 
-from bytecite.boundary.clusters import CR, Clusters, cluster_around
+from bytecite.boundary.clusters import SCALARS, Clusters, cluster_around, find_clusters
+from bytecite.boundary.edits import (
+    EDIT_NEW_SIZE,
+    EDIT_NEW_START,
+    EDIT_SCALARS,
+    EDIT_SIZE,
+    EDIT_TALLY,
+    TALLIES,
+    UNCHANGED,
+    pair_forms,
+)
+from bytecite.boundary.unicode_tables import unicode_tables
 from bytecite.columns.rows import Rows
 from bytecite.columns.texts import Bytes, Int32s, Int64s, Texts, frozen
 from bytecite.kernels.compiler import kernel, step
 from bytecite.kernels.simd import BLOCK, append_bytes, first_bits, load_word, lowest_bit, shift_down
 from bytecite.maps.builder import Builder, Mapped, build, copy, finish_document, replace
 
-# The fields of the tallies that `rewrite_clusters` returns.
-CRLF_REWRITES, BARE_CR_REWRITES, NFC_REWRITES = range(3)
-
 _START, _FORM = range(2)  # the fields of a suspect cluster
-_SIZE, _NEW_START, _NEW_SIZE, _TALLY = range(4)  # the columns of a form's edit
-_UNCHANGED = -1
 
 _KEY_BYTES = 16
 _MOST_SLOTS = 1 << 14
 _PROBES = 4
 _MIX_LOW, _MIX_HIGH = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 _LONG_CLUSTER = 128
+_SPARE_FRACTION = 16  # NFC lengthens a few letters, such as Bengali's and Hindi's with a dot below
 
 
 class _Forms(NamedTuple):
@@ -39,8 +46,15 @@ class _Forms(NamedTuple):
     """A hash table. A row is a short cluster's bytes as two words, and its number."""
 
 
-def rewrite_clusters(texts: Texts, clusters: Clusters) -> tuple[Mapped, Int32s] | None:
-    """Return the rewritten batch and each document's tallies, or None if nothing changes."""
+class Rewritten(NamedTuple):
+    mapped: Mapped
+    clusters: Int32s
+    """`Clusters.tallies` of the new texts."""
+    rewrites: Int32s
+
+
+def rewrite_clusters(texts: Texts, clusters: Clusters) -> Rewritten | None:
+    """None if nothing changes."""
     if not clusters.suspect_count:
         return None
     fields, firsts, pool, longest = _list_suspects(
@@ -51,13 +65,18 @@ def rewrite_clusters(texts: Texts, clusters: Clusters) -> tuple[Mapped, Int32s] 
     if new == old:
         return None
     new_pool = np.frombuffer(new, np.uint8)
-    edits, suspects = _pair_forms(frozen(pool), new_pool), Rows.sealed(fields, firsts)
-    tallies = np.empty((3, texts.size), np.int32)
-    segments = 2 * firsts.item(-1) + texts.size
+    edits, keeps_edges = pair_forms(frozen(pool), new_pool, *unicode_tables()[:2])
+    suspects, counts = Rows.sealed(fields, firsts), clusters.tallies.copy()
+    rewrites = np.empty((TALLIES, texts.size), np.int32)
+    added = np.empty(texts.size, np.int32)
     mapped = build(
-        texts, lambda builder: _splice(builder, suspects, edits, new_pool, tallies), len(texts.data), segments
+        texts,
+        lambda builder: _splice(builder, suspects, edits, new_pool, rewrites, added),
+        len(texts.data) + len(texts.data) // _SPARE_FRACTION + len(new),
+        2 * firsts.item(-1) + texts.size,
     )
-    return mapped, tallies
+    counts[SCALARS] += added
+    return Rewritten(mapped, counts if keeps_edges else find_clusters(mapped.texts).tallies, rewrites)
 
 
 def _normalize(forms: str, longest: int) -> str:
@@ -129,39 +148,24 @@ def _form_number(slots: Int64s, data: Bytes, start: int, size: int, fresh: int) 
 
 
 @kernel
-def _pair_forms(old: Bytes, new: Bytes) -> Int64s:
-    """Match the two pools form by form, and return a row of an edit for each."""
-    edits = np.empty((len(old) // 2, 4), np.int64)
-    form = start = new_start = 0
-    while start < len(old):
-        size = new_size = 0
-        is_same = True
-        while old[start + size]:
-            size += 1
-        while new[new_start + new_size]:
-            is_same &= old[start + min(new_size, size)] == new[new_start + new_size]
-            new_size += 1
-        tally = NFC_REWRITES if old[start] != CR else CRLF_REWRITES if size == 2 else BARE_CR_REWRITES
-        edits[form, _SIZE], edits[form, _NEW_START], edits[form, _NEW_SIZE] = size, new_start, new_size
-        edits[form, _TALLY] = _UNCHANGED if is_same and size == new_size else tally
-        form, start, new_start = form + 1, start + size + 1, new_start + new_size + 1
-    return edits
-
-
-@kernel
-def _splice(builder: Builder, suspects: Rows, edits: Int64s, pool: Bytes, tallies: Int32s) -> None:
+def _splice(
+    builder: Builder, suspects: Rows, edits: Int64s, pool: Bytes, rewrites: Int32s, added: Int32s
+) -> None:
+    """Also count each document's rewrites, and the scalars that they added."""
     offsets = builder.source.offsets
-    for document in range(len(offsets) - 1):
-        for tally in range(len(tallies)):
-            tallies[tally, document] = 0
-        for suspect in range(suspects.firsts[document], suspects.firsts[document + 1]):
+    for document in range(len(added)):
+        for tally in range(TALLIES):
+            rewrites[tally, document] = 0
+        base, scalars = offsets[document], 0
+        for suspect in range(np.uint64(suspects.firsts[document]), np.uint64(suspects.firsts[document + 1])):
             form = np.uint64(suspects.fields[_FORM, suspect])
-            if edits[form, _TALLY] != _UNCHANGED:
-                start = offsets[document] + suspects.fields[_START, suspect]
+            if edits[form, EDIT_TALLY] != UNCHANGED:
+                start = base + suspects.fields[_START, suspect]
                 copy(builder, start)
-                replace(
-                    builder, start + edits[form, _SIZE], pool, edits[form, _NEW_START], edits[form, _NEW_SIZE]
-                )
-                tallies[edits[form, _TALLY], document] += 1
+                end = start + edits[form, EDIT_SIZE]
+                replace(builder, end, pool, edits[form, EDIT_NEW_START], edits[form, EDIT_NEW_SIZE])
+                rewrites[np.uint64(edits[form, EDIT_TALLY]), document] += 1
+                scalars += edits[form, EDIT_SCALARS]
+        added[document] = scalars
         copy(builder, offsets[document + 1])
         finish_document(builder)

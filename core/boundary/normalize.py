@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bytecite.boundary.clusters import GRAPHEMES, NONE, OVERSIZED, SCALARS, Clusters, find_clusters
+from bytecite.boundary.clusters import GRAPHEMES, NONE, OVERSIZED, SCALARS, find_clusters
 from bytecite.boundary.decode import empty_text
-from bytecite.boundary.nfc import BARE_CR_REWRITES, CRLF_REWRITES, NFC_REWRITES, rewrite_clusters
+from bytecite.boundary.edits import BARE_CR_REWRITES, CRLF_REWRITES, NFC_REWRITES, TALLIES
+from bytecite.boundary.nfc import rewrite_clusters
 from bytecite.columns.texts import Int32s
 from bytecite.errors import Code, Errors, IngestError
 from bytecite.maps.builder import Mapped
@@ -56,10 +57,10 @@ def normalize(decoded: Chain, policy: TextIngestPolicy, is_html: bool, clean: bo
         oversized = np.flatnonzero(chain.texts.sizes > policy.max_output_bytes).tolist()
         errors |= dict.fromkeys(oversized, policy.exceeded(Code.OUTPUT_TOO_LARGE, "max_output_bytes"))
         chain = chain.without(oversized)
-    return Normalized(chain.mapped(), clusters.tallies, rewrites, errors)
+    return Normalized(chain.mapped(), clusters, rewrites, errors)
 
 
-def _to_lf_and_nfc(chain: Chain, errors: Errors) -> tuple[Chain, Clusters, Int32s]:
+def _to_lf_and_nfc(chain: Chain, errors: Errors) -> tuple[Chain, Int32s, Int32s]:
     clusters = find_clusters(chain.texts)
     if clusters.has_oversized:
         errors |= _oversized_clusters(chain, clusters.tallies[OVERSIZED])
@@ -67,9 +68,8 @@ def _to_lf_and_nfc(chain: Chain, errors: Errors) -> tuple[Chain, Clusters, Int32
         clusters = find_clusters(chain.texts)
     rewritten = rewrite_clusters(chain.texts, clusters)
     if rewritten is None:
-        return chain, clusters, np.zeros((3, chain.texts.size), np.int32)
-    mapped, rewrites = rewritten
-    return chain.then(mapped), find_clusters(mapped.texts), rewrites  # NFC can move cluster edges
+        return chain, clusters.tallies, np.zeros((TALLIES, chain.texts.size), np.int32)
+    return chain.then(rewritten.mapped), rewritten.clusters, rewritten.rewrites
 
 
 def _oversized_clusters(chain: Chain, starts: Int32s) -> Errors:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bytecite.boundary.clusters import LF
 from bytecite.boundary.unicode_tables import WHITE_SPACE, unicode_tables
@@ -77,7 +76,7 @@ def _count_lines(texts: Texts) -> tuple[Int64s, int]:
 
 
 @kernel
-def _find_lines(texts: Texts, firsts: Int64s, properties: NDArray[np.uint32]) -> tuple[Int32s, Int64s, int]:
+def _find_lines(texts: Texts, firsts: Int64s, properties: Bytes) -> tuple[Int32s, Int64s, int]:
     """Return the lines, where each document's blocks will start, and the most blocks in one."""
     lines = np.empty((LINE_FIELDS, firsts[-1] + 2), np.int32)
     block_firsts = np.empty(len(firsts), np.int64)
@@ -114,7 +113,7 @@ def _find_ends(data: Bytes, start: int, end: int, lines: Int32s, line: int) -> N
 
 
 @step
-def _is_blank(data: Bytes, start: int, end: int, properties: NDArray[np.uint32]) -> bool:
+def _is_blank(data: Bytes, start: int, end: int, properties: Bytes) -> bool:
     block, live = load_block(data, start), first_bits(end - start)
     not_space = ~(between(block, 0x09, 0x0D) | equal(block, 0x20)) & live
     doubtful = equal(block, SPACE_LEAD) | between(block, *SPACE_LEADS)
@@ -125,7 +124,7 @@ def _is_blank(data: Bytes, start: int, end: int, properties: NDArray[np.uint32])
 
 
 @subroutine
-def _is_all_white_space(data: Bytes, position: int, end: int, properties: NDArray[np.uint32]) -> bool:
+def _is_all_white_space(data: Bytes, position: int, end: int, properties: Bytes) -> bool:
     while position < end:
         scalar, width = scalar_at(data, position)
         if not properties[scalar] & WHITE_SPACE:

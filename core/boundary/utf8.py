@@ -12,6 +12,9 @@ _BOM_WORD = int.from_bytes(BOM, "little")
 # What `survey` says of a document, as bits.
 MALFORMED, HAS_NUL, HAS_BOM, EMPTY = 1, 2, 4, 8
 
+# Only ASCII that follows ASCII skips the checks, which keeps that branch predictable in Latin text.
+_RECENT_BLOCKS = 0xFF
+
 
 @kernel
 def survey(texts: Texts) -> tuple[Bytes, int]:
@@ -35,12 +38,15 @@ def is_valid_utf8(data: Bytes, start: int, end: int) -> bool:
 
 @step
 def _faults(data: Bytes, start: int, end: int) -> int:
-    wrong = nuls = owed = 0  # owed: continuation bytes that the last block's leads expect in this one
+    wrong = nuls = recent = owed = (
+        0  # owed: continuation bytes that the last block's leads expect in this one
+    )
     for at in range(start, end, BLOCK):
         block, live = load_block(data, at), first_bits(end - at)
         nuls |= equal(block, 0) & live
         high = between(block, 0x80, 0xFF) & live
-        if not high | owed:
+        recent = (recent << 1 | (high != 0)) & _RECENT_BLOCKS
+        if not recent:
             continue
         two, three = between(block, 0xC0, 0xFF) & live, between(block, 0xE0, 0xFF) & live
         four = between(block, 0xF0, 0xFF) & live

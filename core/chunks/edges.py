@@ -30,7 +30,7 @@ class Edges:
 
 
 @kernel
-def _find_words(data: Bytes, bitmap: Int64s, properties: NDArray[np.uint32]) -> Int32s:
+def _find_words(data: Bytes, bitmap: Int64s, properties: Bytes) -> Int32s:
     words = np.empty((2, len(data) // 2 + 1), np.int32)
     count = position = cluster_start = 0
     word_end, is_blank = -1, True

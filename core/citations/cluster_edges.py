@@ -15,9 +15,9 @@ def cluster_starts(text: bytes) -> Flags:
     """Whether a cluster starts at each byte. The end of the text counts as a start."""
     starts = scalar_starts(text)
     if not text.isascii():
-        properties, transitions = unicode_tables()
+        properties, transitions, *_ = unicode_tables()
         # No cluster crosses a line feed, so the two that are added stand for the text's ends.
-        kinds = properties[code_points(f"\n{text.decode()}\n")].astype(np.uint8) & np.uint8(CLASS_MASK)
+        kinds = properties[code_points(f"\n{text.decode()}\n")] & np.uint8(CLASS_MASK)
         states = _states_after(kinds, transitions)
         starts[starts.copy()] = transitions[states[:-1] | kinds[1:]] & JOINS == 0
     return starts

@@ -13,14 +13,17 @@ from numpy.typing import NDArray
 from bytecite.columns.rows import Rows
 from bytecite.columns.texts import Texts, frozen
 
+_BOOLEAN = pa.bool_().id
+_NUMPY_TYPES = {pa.from_numpy_dtype(code).id: np.dtype(code) for code in np.typecodes["AllInteger"]}
+
 
 def numbers_to_arrow(values: NDArray[Any], kind: pa.DataType | None = None) -> pa.Array:
     """Convert integers or booleans, to `kind` if one is given."""
     kind = kind or pa.from_numpy_dtype(values.dtype)
-    if kind == pa.bool_():
+    if kind.id == _BOOLEAN:
         data = np.packbits(values.astype(np.bool_, copy=False), bitorder="little")
     else:
-        data = np.ascontiguousarray(values, str(kind))
+        data = np.ascontiguousarray(values, _NUMPY_TYPES[kind.id])
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(data)])
 
 
@@ -99,6 +102,8 @@ def rows_from_arrow(array: pa.Array | pa.ChunkedArray) -> Rows:
 
 def labels_to_arrow(labels: Sequence[str], choices: NDArray[Any]) -> pa.Array:
     """The string column whose row `i` is `labels[choices[i]]`."""
+    if len(labels) == 1:
+        return repeated(labels[0], len(choices))
     return strings(labels).take(numbers_to_arrow(choices))
 
 
@@ -107,7 +112,9 @@ def strings(values: Sequence[str]) -> pa.Array:
 
 
 def repeated(label: str, count: int) -> pa.Array:
-    return labels_to_arrow([label], np.zeros(count, np.int8))
+    data = label.encode()
+    offsets = np.arange(count + 1) * len(data)
+    return texts_to_arrow(Texts(np.frombuffer(data * count, np.uint8), offsets), pa.string())
 
 
 def labels_from_arrow(array: pa.Array | pa.ChunkedArray) -> tuple[list[Any], NDArray[np.int32]]:

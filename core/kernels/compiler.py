@@ -10,10 +10,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# glibc keeps freed memory up to twice the largest block that it has seen freed, and heeds none over 32 MiB.
+# Without this one, each batch's buffers would go back to the system and be faulted in again.
+np.empty(31 << 20, np.uint8)
 
 
 def kernel(function: Function) -> Function:
@@ -22,7 +28,7 @@ def kernel(function: Function) -> Function:
     numba compiles once for each mix of argument types, and a read-only array is a type of its own.
     So each argument should be always read-only or always writable.
     """
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # no folder is writable: each process compiles for itself
         dispatcher._cache = _KernelCache(function)
     return dispatcher  # type: ignore[no-any-return]
@@ -49,7 +55,10 @@ class _KernelCache(FunctionCache):
         return super()._index_key(signature, codegen), tuple(sources), bool(numba.config.BOUNDSCHECK)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
+        compiled = None
+        rtsys.initialize(context)  # numba would also import all that it can compile, which takes 0.2 s
+        with self._guard_against_spurious_io_errors():
+            compiled = self._load_overload(signature, context)
         if compiled is None:
             _announce_compiling()
         return compiled

@@ -69,17 +69,22 @@ def _has_room(builder: Any, array: Any, start: Any, size: int) -> Any:
 
 
 def _load(builder: Any, array: Any, start: Any, kind: Any, size: int) -> Any:
-    spare = builder.bitcast(cgutils.alloca_once(builder, ir.ArrayType(_BYTE, size)), kind.as_pointer())
+    with builder.goto_entry_block():
+        spare = builder.alloca(_BYTE, size)
     inside, before = _address(builder, array, start, kind), builder.block
     with builder.if_then(builder.not_(_has_room(builder, array, start, size)), likely=False):
-        left = builder.sub(array.nitems, start)
-        left = builder.select(builder.icmp_signed("<", left, _WORD(0)), _WORD(0), left)
-        builder.store(kind(None), spare, align=1)
-        cgutils.raw_memcpy(builder, spare, inside, left, 1)
+        padded = builder.bitcast(spare, kind.as_pointer())
+        builder.store(kind(None), padded, align=1)
+        with cgutils.for_range(builder, builder.sub(array.nitems, start)) as loop:
+            # An atomic load keeps this from becoming a call, around which hot loops would spill registers.
+            byte = builder.load_atomic(
+                _address(builder, array, builder.add(start, loop.index)), "monotonic", 1
+            )
+            builder.store(byte, builder.gep(spare, [loop.index]))
         at_edge = builder.block
     address = builder.phi(inside.type)
     address.add_incoming(inside, before)
-    address.add_incoming(spare, at_edge)
+    address.add_incoming(padded, at_edge)
     return builder.load(address, align=1)
 
 

@@ -19,7 +19,7 @@ from bytecite.maps.offset_map import (
 
 step(project)
 
-_NEAR = 8
+_NEAR = 7
 
 
 def identity(texts: Texts) -> Rows:
@@ -38,17 +38,17 @@ def segment_at(maps: Rows, document: int, offset: int, hint: int) -> int:
     ends = maps.fields[NORMALIZED_END]
     low, high = maps.firsts[document], maps.firsts[document + 1] - 1
     if low <= hint <= high and maps.fields[NORMALIZED_START, hint] <= offset:
-        low = hint
-        for _ in range(_NEAR):
-            if ends[low] > offset or low == high:
-                return low
-            low += 1
-    while low < high:
-        middle = (low + high) >> 1
-        if ends[middle] > offset:
-            high = middle
-        else:
-            low = middle + 1
+        if ends[hint] > offset:
+            return hint
+        low, stride = hint, _NEAR
+        while low + stride < high and ends[np.uint64(low + stride)] <= offset:
+            low, stride = low + stride, 4 * stride
+        high = min(high, low + stride)
+    count = high - low + 1
+    while count > 1:
+        half = count >> 1
+        low += half & -int(ends[np.uint64(low + half - 1)] <= offset)  # a branch would be mispredicted
+        count -= half
     return low  # type: ignore[no-any-return]
 
 

@@ -42,6 +42,13 @@ def test_damage_is_found_across_every_block_edge(damage, tail):
         oracle.check(source, outcome, random.Random(0))
 
 
+def test_counts_are_those_of_the_normalized_text_also_where_nfc_moves_an_edge():
+    rng = random.Random(3)
+    sources = ["\u2194\u0338\u200d\U0001f600", *(hostile.text(rng, 12) for _ in range(1500))]
+    for source in (text.encode() for text in sources):  # one that moves an edge has its whole batch recounted
+        oracle.check(source, bytecite.ingest_many([source])[0], rng)
+
+
 def test_neighbours_in_a_batch_do_not_join():
     sources = [b"a\r", b"\nb", b"e", "\u0301".encode(), b"\xc3", b"\xa9", *["\U0001f1e6".encode()] * 2]
     sources += ["\u0600".encode(), b"z"]

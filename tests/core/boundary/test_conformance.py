@@ -3,6 +3,7 @@
 import itertools
 import time
 
+import numba
 import pytest
 import regex
 import unicodedata2
@@ -10,7 +11,9 @@ import unicodedata2
 import bytecite
 from bytecite.boundary import clusters, structure
 from bytecite.boundary.graphemes import Graphemes
+from bytecite.boundary.unicode_tables import unicode_tables
 from bytecite.columns.texts import Texts
+from bytecite.kernels.simd import load_block
 from bytecite.recipe import UNICODE_VERSION
 
 SCALARS = [chr(code) for code in range(1, 0x110000) if not 0xD800 <= code <= 0xDFFF]
@@ -55,9 +58,18 @@ def test_grapheme_break_test(data_folder):
             assert list(filter(Graphemes(data).is_edge, starts)) == expected, row
 
 
-def test_scalars_under_the_plain_leads_never_join_or_change():
-    leads = clusters.LATIN_LEADS, clusters.CYRILLIC_LEADS, clusters.HAN_LEADS
-    plain = "".join(s for s in SCALARS[:0xA000] if any(low <= s.encode()[0] <= high for low, high in leads))
+@numba.njit
+def is_passed_over(data, offsets):
+    return [
+        (clusters._plain_by_lead(load_block(data, at)) | clusters._plain_by_three_bytes(data, at)) & 1
+        for at in offsets[:-1]
+    ]
+
+
+def test_scalars_that_the_scan_passes_over_never_join_or_change():
+    plain = "".join(itertools.compress(SCALARS, is_passed_over(*Texts.of([s.encode() for s in SCALARS]))))
+    assert {*"éж中かカ“—"} <= {*plain}
+    assert {unicode_tables().classes[ord(scalar)] for scalar in plain} == {unicode_tables().classes[ord("a")]}
     inert = r"(?V1)[\p{GCB=Other}&&\p{NFC_QC=Y}&&\p{ccc=0}&&\p{InCB=None}&&\P{Extended_Pictographic}]+"
     assert regex.fullmatch(inert, plain)
     assert unicodedata2.normalize("NFC", plain) == plain
