@@ -26,8 +26,7 @@ _TAKE_BEAM_OPTIONS = ("ingest", "reprocess")
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # by default, collections are nearly half of Beam's time to load
-    atexit.register(gc.freeze)  # which spares the collection at shutdown
+    _tune_process()
     arguments, beam_options = sys.argv[1:], []
     if arguments[:1] and arguments[0] in _TAKE_BEAM_OPTIONS and "--" in arguments:
         cut = arguments.index("--")
@@ -48,6 +47,13 @@ def main() -> None:
         if "--json" in arguments:
             print_json({"error": failure})
     sys.exit(status or 0)
+
+
+def _tune_process() -> None:
+    gc.set_threshold(200_000)  # by default, collections are nearly half of Beam's time to load
+    atexit.register(gc.freeze)  # which spares the collection at shutdown
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")  # so that Arrow keeps its pages from batch to batch
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing uses its threads, which spin at start-up
 
 
 def _application(arguments: list[str]) -> typer.Typer:

@@ -18,6 +18,7 @@ from bytecite.store.snapshot import Snapshot
 from bytecite.store.staged import Reading
 
 _PIECES_PER_WORKER = 2
+_LATER_WAVES = 2
 _KNOWN = ["uri", "fingerprint", "settings_id", "size", "read_to", "records"]
 
 _id_of = functools.lru_cache(256)(id_of)
@@ -46,14 +47,17 @@ class Plan:
         return _id_of(definition)
 
     def waves(self, running: Running) -> Iterator[list[Piece]]:
-        """Group the pieces in order. There is always a wave, which may be empty."""
+        """Group the pieces in order. There is always a wave, which may be empty.
+
+        Workers rest between waves, so later ones are longer.
+        """
         wave: list[Piece] = []
-        room = wave_bytes = running.wave_bytes
+        room = running.wave_bytes
         for piece in self._pieces(running):
             cost = cost_of(piece)
             if wave and cost > room:
                 yield wave
-                wave, room = [], wave_bytes
+                wave, room = [], _LATER_WAVES * running.wave_bytes
             if piece.file.uri in self._abandoned:
                 continue
             encoding = self.encodings.get(piece.file.uri)

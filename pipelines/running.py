@@ -9,7 +9,7 @@ from bytecite.store.summary import Summary
 
 _LOCAL_RUNNERS = ("direct", "fnapi", "switchingdirect")
 _WAVE_BYTES_PER_WORKER = 192 << 20
-_CLUSTER_WAVE_BYTES = 64 << 30
+_CLUSTER_WAVE_BYTES = 32 << 30
 
 
 def usable_cores() -> int:
@@ -42,5 +42,5 @@ class Running:
 
     @property
     def wave_bytes(self) -> int:
-        """How much work one commit covers. A cluster takes long to start, so its waves are larger."""
+        """How much work the first commit covers. A cluster takes long to start, so its waves are larger."""
         return _WAVE_BYTES_PER_WORKER * self.workers if self.is_local else _CLUSTER_WAVE_BYTES

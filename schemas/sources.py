@@ -8,7 +8,7 @@ from bytecite.batch_columns import ERROR_TYPES, error_columns
 from bytecite.columns.arrow import repeated
 from bytecite.errors import Errors
 
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 12 << 20
 BATCH_ROWS = 16_384
 
 SOURCES = pa.schema(

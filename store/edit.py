@@ -14,7 +14,7 @@ from bytecite.store.manifest import Group, Manifest, Part
 from bytecite.store.part_writer import PartWriter
 from bytecite.store.snapshot import Snapshot
 
-GROUP_BYTES = 128 << 20
+GROUP_BYTES = 64 << 20
 GROUP_ROWS = 1 << 17
 
 _RUN_ENTRIES = 1 << 21

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 FETCH_MESSAGES = 1000
+FETCH_BYTES = 4 << 20
 FETCH_WAIT_SECONDS = 0.1
 REQUEST_SECONDS = 5
 

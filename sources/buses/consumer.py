@@ -11,15 +11,14 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
-from bytecite.schemas.sources import BATCH_BYTES
 from bytecite.sources.buses.address import Membership
-from bytecite.sources.buses.bus import FETCH_MESSAGES, FETCH_WAIT_SECONDS, Bus, BusError, Fetched
+from bytecite.sources.buses.bus import FETCH_BYTES, FETCH_MESSAGES, FETCH_WAIT_SECONDS, Bus, BusError, Fetched
 from bytecite.sources.buses.link import Link
 
 TAKE_MESSAGES = 4 * FETCH_MESSAGES
 # Room for one batch that is being stored and one that is being fetched.
 HELD_MESSAGES = 2 * TAKE_MESSAGES
-HELD_BYTES = 2 * BATCH_BYTES
+HELD_BYTES = 2 * FETCH_BYTES
 
 _RENEWALS_PER_LEASE = 3
 _GATHER_SECONDS = 0.01  # after a small fetch, so that a steady flow is not fetched message by message
@@ -90,7 +89,7 @@ class Consumer:
             uris += delivery.fetched.uris
             payloads += delivery.fetched.payloads
             size, after = size + delivery.size, delivery.number
-            if size >= BATCH_BYTES or len(uris) >= TAKE_MESSAGES:
+            if size >= FETCH_BYTES or len(uris) >= TAKE_MESSAGES:
                 break
         return Taken(uris, payloads, after) if uris else None
 

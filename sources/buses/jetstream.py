@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from bytecite.extras import import_extra
-from bytecite.schemas.sources import BATCH_BYTES
 from bytecite.sources.buses.address import Address
 from bytecite.sources.buses.bus import (
+    FETCH_BYTES,
     FETCH_MESSAGES,
     FETCH_WAIT_SECONDS,
     REQUEST_SECONDS,
@@ -134,7 +134,7 @@ class JetStream:
         """Ask for a batch. The client's own `fetch` cannot bound one by bytes."""
         request = {
             "batch": FETCH_MESSAGES,
-            "max_bytes": max(BATCH_BYTES, self._client.max_payload + _ENVELOPE_BYTES),
+            "max_bytes": max(FETCH_BYTES, self._client.max_payload + _ENVELOPE_BYTES),
             "expires": int(FETCH_WAIT_SECONDS * _NANOSECONDS),
             "no_wait": True,
         }
