@@ -50,7 +50,7 @@ def report(name, rows):
     table = Table(*columns, title=name, box=box.MARKDOWN)
     for row in rows:
         table.add_row(*(_cell(row.get(column, "")) for column in columns))
-    Console(width=200).print(table)
+    Console(width=200, markup=False).print(table)
 
 
 def _cell(value):

@@ -8,6 +8,7 @@ import pyarrow as pa
 from bytecite import security
 from bytecite.batch_columns import Columns
 from bytecite.boundary.clusters import find_clusters, widen_spans
+from bytecite.columns.arrow import list_of, rows_to_arrow
 from bytecite.columns.rows import Rows
 from bytecite.columns.texts import Int64s, frozen
 from bytecite.formats.nodes import KINDS, NODE_FIELDS, START, Parsed
@@ -16,11 +17,16 @@ from bytecite.maps.composition import cover_spans
 from bytecite.schemas.batches import STRUCTURE_TYPES
 from bytecite.schemas.findings import findings_to_arrow
 
+_DETECTED = list_of(**dict.fromkeys(("start", "end", "label", "confidence"), pa.int32()))
+
 
 def extracted_columns(
     mapped: Mapped, parses: list[Parsed] | None, extracts: tuple[str, ...], is_html: bool
 ) -> Columns:
-    """`nodes`, `warnings`, `sentences` and `security`. What was not asked for is null."""
+    """`nodes`, `warnings`, `sentences` and `security`. What was not asked for is null.
+
+    Sentences need the detector's ranges. Those go on as `detected`, so that tagging need not find them again.
+    """
     edges = functools.cache(lambda: find_clusters(mapped.texts).edges)
     names = ("nodes", "warnings", "sentences", "security")
     columns = {name: pa.nulls(mapped.texts.size, STRUCTURE_TYPES[name]) for name in names}
@@ -29,9 +35,12 @@ def extracted_columns(
         columns["nodes"] = findings_to_arrow(nodes, STRUCTURE_TYPES["nodes"], KINDS)
         columns["warnings"] = pa.array([parse.warnings for parse in parses], STRUCTURE_TYPES["warnings"])
     if "sentences" in extracts:
+        from bytecite.language.detector import Detector
         from bytecite.sentences.splitting import find_sentences
 
-        sentences = _with_covers(find_sentences(mapped.texts, None, is_html=is_html), 0, mapped, edges())
+        detected = Detector().detect(mapped.texts)
+        sentences = _with_covers(find_sentences(mapped.texts, detected, is_html), 0, mapped, edges())
+        columns["detected"] = rows_to_arrow(detected, _DETECTED)
         columns["sentences"] = findings_to_arrow(sentences, STRUCTURE_TYPES["sentences"])
     if "security" in extracts:
         from bytecite.security.scan import scan

@@ -17,9 +17,9 @@ from bytecite.sources.pieces import Piece
 from bytecite.sources.uris import GZIP, ZSTD
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 Chunks = Generator[bytes, None, None]
 

@@ -11,6 +11,7 @@ from apache_beam.pvalue import PBegin, PCollection
 from bytecite.columns.arrow import strings
 from bytecite.policy import DEFAULT_POLICY, TextIngestPolicy
 from bytecite.schemas.sources import source_batch
+from bytecite.sources.chunks import zstd
 from bytecite.sources.listing import list_inputs
 from bytecite.sources.options import ReadOptions, Selection
 from bytecite.sources.pieces import split
@@ -69,11 +70,11 @@ class ReadTasks(beam.PTransform):
 
 
 def create(begin: PBegin, tasks: Sequence[object]) -> PCollection[Any]:
-    """`beam.Create`, pickling each task: Beam would otherwise walk all of it to infer a type and a coder."""
+    """`beam.Create` of packed tasks. Beam would walk each to infer a type, and bzip2 them several times."""
     return (
         begin
-        | beam.Create([pickle.dumps(task) for task in tasks])
-        | beam.Map(lambda task: pickle.loads(task))
+        | beam.Create([zstd.compress(pickle.dumps(task)) for task in tasks])
+        | beam.Map(lambda task: pickle.loads(zstd.decompress(task)))
     )
 
 

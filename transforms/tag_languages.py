@@ -12,6 +12,7 @@ from bytecite.columns.arrow import (
     labels_to_arrow,
     lists_to_arrow,
     repeated,
+    rows_from_arrow,
     texts_from_arrow,
 )
 from bytecite.document import TextDocument
@@ -69,7 +70,10 @@ class TagLanguagesFn(StageFn):
         yield with_columns(batch, {"observations": observations, "languages_method": self._methods(batch)})
 
     def _detect(self, batch: Batch) -> pa.Array:
-        found = self._detector.detect(texts_from_arrow(batch["text"]))
+        if "detected" in batch.schema.names and self._detector.candidates is None:
+            found = rows_from_arrow(batch["detected"])
+        else:
+            found = self._detector.detect(texts_from_arrow(batch["text"]))
         labels = labels_to_arrow(self._detector.labels, found.field(LABEL))
         release = repeated(self._detector.method_release, len(labels))
         members = [found.field(START), found.field(END), labels, found.field(CONFIDENCE), release]

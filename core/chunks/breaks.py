@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bytecite.chunks.edges import Edges
-from bytecite.columns.texts import Int32s, Texts
+from bytecite.columns.texts import Int32s
 from bytecite.document import TextDocument
 from bytecite.formats import nodes
 from bytecite.layout import BLOCK_END, CONTENT_END
@@ -64,9 +64,8 @@ class Breaks:
 
     @cached_property
     def sentences(self) -> Offsets:
-        is_html = self._doc.recipe.format == "html"
-        found = splitting.find_sentences(Texts.of([self._doc.normalized]), None, is_html=is_html)
-        return self._tidy(np.append(found.field(splitting.END), self._block_ends))
+        ends = splitting.sentence_rows(self._doc, None)[splitting.END]
+        return self._tidy(np.append(ends, self._block_ends))
 
     @cached_property
     def clusters(self) -> Offsets:
