@@ -10,7 +10,7 @@ import bytecite
 from benchmarks.timing import best_seconds, cut, report, text_classes
 from bytecite import NormalizedSpan
 
-QUOTED_BYTES, SMALL_BYTES, LARGE_BYTES = 1_000_000, 8_000, 8 << 20
+QUOTED_BYTES, SMALL_BYTES, LARGE_BYTES = 1_000_000, 8_000, 8_300_000  # NFC lengthens some text
 QUOTES, QUOTE_WORDS, SPANS = 50, 10, 2_000
 
 
@@ -52,7 +52,7 @@ def lookup_seconds(document):
 def growth_rows(name, data):
     small, large = (lookup_seconds(document_of(data, size)) for size in (SMALL_BYTES, LARGE_BYTES))
     for call in small:
-        sizes = {"8 KB, µs": small[call] * 1e6, "8 MiB, µs": large[call] * 1e6}
+        sizes = {"8 KB, µs": small[call] * 1e6, "8.3 MB, µs": large[call] * 1e6}
         yield {"text": name, "call": call, **sizes, "ratio (at most 2)": large[call] / small[call]}
 
 

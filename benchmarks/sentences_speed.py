@@ -4,7 +4,7 @@ BYTECITE_DATA=... python -m benchmarks.sentences_speed
 """
 
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
 from functools import partial
 from pathlib import Path
 
@@ -15,19 +15,17 @@ from benchmarks.sentences_accuracy import read_rows
 from benchmarks.timing import best_seconds, cut, report
 
 DOCUMENT_BYTES = 64 * 1024
-BOOK_BYTES = 1_000_000
+BOOK_BYTES = 500_000
+TURNS = 5
 MARKS = [".", ". ", '"', '." ', "(", ")", "A. ) ", "[", "1. a\n"]
 
 
-def seconds_for(split, texts):
-    """Each result is dropped before the next call, as in a loop over a corpus."""
-
-    def work():
-        for text in texts:
-            split(text)
-
-    work()
-    return best_seconds(work)
+def advantage(ours, inputs, theirs, texts):
+    """The two take turns. Each result is dropped before the next call, as in a loop over a corpus."""
+    works = lambda: deque(map(theirs, texts), 0), lambda: deque(map(ours, inputs), 0)
+    turns = [[best_seconds(work, runs=1) for work in works] for _ in range(TURNS)]
+    their_seconds, our_seconds = map(min, zip(*turns, strict=True))
+    return their_seconds / our_seconds
 
 
 def compare(language, paragraphs):
@@ -44,7 +42,7 @@ def compare(language, paragraphs):
         "segment, book": (segment, [book], [book]),
     }
     return {"language": language} | {
-        name: seconds_for(lambda text: sentencex.segment(language, text), texts) / seconds_for(ours, inputs)
+        name: advantage(ours, inputs, lambda text: sentencex.segment(language, text), texts)
         for name, (ours, inputs, texts) in jobs.items()
     }
 
@@ -61,8 +59,8 @@ def main():
     paragraphs = defaultdict(list)
     for row in read_rows(Path(os.environ["BYTECITE_DATA"], "sentences", "sentences_dev.jsonl")):
         paragraphs[row["language"]].append(row["text"])
-    report("times as fast as sentencex", [compare(*item) for item in paragraphs.items()])
-    report("sentences in repeated marks", [growth(mark) for mark in MARKS])
+    report("sentences_speed", [compare(*item) for item in paragraphs.items()])
+    report("sentences_growth", [growth(mark) for mark in MARKS])
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
 """The sentences of a `str`, in its own indices."""
 
-from typing import Any
-
 from bytecite.sentences.entry_kernels import rules_for, split_scalars
 from bytecite.sentences.text_span import TextSpan
+
+_new = tuple.__new__
 
 
 def segment(text: str, language: str = "en", clean: bool = False) -> list[TextSpan]:
@@ -21,21 +21,9 @@ def segment(text: str, language: str = "en", clean: bool = False) -> list[TextSp
     kinds, words, code = rules_for(language)
     spans = []
     for start, end in split_scalars(text.encode("utf-8", "surrogatepass"), kinds, words, code):
-        span: Any = _Draft()
-        span.start = start
-        span.end = end
-        span.sent = span.raw_slice = text[start:end]
-        span.clean_start = span.clean_end = None
-        span.__class__ = TextSpan
-        spans.append(span)
+        sent = text[start:end]
+        spans.append(_new(TextSpan, (sent, start, end, None, None, sent)))
     return spans
-
-
-class _Draft(TextSpan):
-    """A `TextSpan` that is not frozen yet. The frozen constructor would cost more than the scan."""
-
-    __slots__ = ()
-    __init__, __setattr__, __delattr__ = object.__init__, object.__setattr__, object.__delattr__
 
 
 def _segment_cleaned(text: str, language: str) -> list[TextSpan]:
