@@ -33,27 +33,27 @@ def quote_row(name, document, match):
         "matches a quote": sum(len(document.find_quote(quote, match=match)) for quote in quotes) / QUOTES,
         "find_quote, µs": ours / QUOTES * 1e6,
         "str.find, µs": plain / QUOTES * 1e6,
-        "ratio (at most 3)": ours / plain,
+        "ratio": ours / plain,
     }
 
 
-def lookup_seconds(document):
+def lookups(document):
     rng = random.Random(0)
     clusters = [(start, start + 20) for start in rng.choices(range(document.graphemes - 20), k=SPANS)]
     spans = [NormalizedSpan(*document.convert(*pair, "grapheme", "byte")) for pair in clusters]
-    work = {
+    return {
         "original_cover_for": lambda: [document.original_cover_for(span) for span in spans],
         "byte to utf16": lambda: [document.convert(*span, "byte", "utf16") for span in spans],
         "grapheme to scalar": lambda: [document.convert(*pair, "grapheme", "scalar") for pair in clusters],
     }
-    return {call: best_seconds(calls) / SPANS for call, calls in work.items()}
 
 
 def growth_rows(name, data):
-    small, large = (lookup_seconds(document_of(data, size)) for size in (SMALL_BYTES, LARGE_BYTES))
+    small, large = (lookups(document_of(data, size)) for size in (SMALL_BYTES, LARGE_BYTES))
     for call in small:
-        sizes = {"8 KB, µs": small[call] * 1e6, "8.3 MB, µs": large[call] * 1e6}
-        yield {"text": name, "call": call, **sizes, "ratio (at most 2)": large[call] / small[call]}
+        turns = [(best_seconds(small[call], 2), best_seconds(large[call], 2)) for _ in range(5)]
+        least, most = (min(seconds) / SPANS * 1e6 for seconds in zip(*turns, strict=True))
+        yield {"text": name, "call": call, "8 KB, µs": least, "8.3 MB, µs": most, "ratio": most / least}
 
 
 def main():
