@@ -14,7 +14,7 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 def frozen(array: Array) -> Array:
     """Mark an array read-only, so that kernels see one type whether it came from Arrow or from us."""
-    array.setflags(False)
+    array.setflags(write=False)
     return array
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bytecite.columns.rows import Rows
-from bytecite.columns.texts import Int32s, Texts, offsets_of
+from bytecite.columns.texts import Int32s, Int64s, Texts, offsets_of
 from bytecite.sentences.characters import kind_table
 from bytecite.sentences.entry_kernels import LANGUAGE_CODE, RANGE_END, rules_for, split_batch, split_bytes
 from bytecite.sentences.lexicon import all_words, language_code
@@ -32,7 +32,7 @@ def find_sentences(texts: Texts, language: str | Rows | None, is_html: bool = Fa
     return Rows.sealed(*split_batch(texts, kind_table(), all_words(), ranges, is_html))
 
 
-def sentence_rows(doc: "TextDocument", language: str | None) -> Sequence[Int32s]:
+def sentence_rows(doc: "TextDocument", language: str | None) -> Sequence[Int32s | Int64s]:
     """The fields START and END of one document's sentences."""
     if language is None and "sentences" in doc.carried:
         return [*doc.carried["sentences"][:2]]

@@ -10,7 +10,7 @@ _Members = namedtuple(
 
 
 @dataclass(frozen=True, init=False)
-class TextSpan(_Members):
+class TextSpan(_Members):  # type: ignore[misc]
     """A sentence, and where it lies in the raw text, in `str` indices.
 
     `raw_slice` is `text[start:end]`. With cleaning, `sent` is the cleaned text from `clean_start` to
