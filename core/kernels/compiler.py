@@ -15,7 +15,12 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
+from bytecite.kernels.linking import LinkOnly
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reference counting on array arguments would cost more than the work.
+_LINKED = {"_nrt": False, "error_model": "numpy", "pipeline_class": LinkOnly}
 
 # glibc keeps freed memory up to twice the largest block that it has seen freed, and heeds none over 32 MiB.
 # Without this one, each batch's buffers would go back to the system and be faulted in again.
@@ -36,14 +41,13 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Let kernels inline a function. It may not allocate, slice-assign or return an array."""
-    # Reference counting on array arguments would cost more than the work.
-    register_jitable(forceinline=True, _nrt=False, error_model="numpy")(function)
+    register_jitable(forceinline=True, **_LINKED)(function)
     return function
 
 
 def subroutine(function: Function) -> Function:
     """Like `step`, but called and not inlined: for rare paths, and large ones with several callers."""
-    register_jitable(_nrt=False, error_model="numpy")(function)
+    register_jitable(**_LINKED)(function)
     return function
 
 

@@ -75,12 +75,9 @@ def _load(builder: Any, array: Any, start: Any, kind: Any, size: int) -> Any:
     with builder.if_then(builder.not_(_has_room(builder, array, start, size)), likely=False):
         padded = builder.bitcast(spare, kind.as_pointer())
         builder.store(kind(None), padded, align=1)
-        with cgutils.for_range(builder, builder.sub(array.nitems, start)) as loop:
-            # An atomic load keeps this from becoming a call, around which hot loops would spill registers.
-            byte = builder.load_atomic(
-                _address(builder, array, builder.add(start, loop.index)), "monotonic", 1
-            )
-            builder.store(byte, builder.gep(spare, [loop.index]))
+        left = builder.sub(array.nitems, start)
+        left = builder.select(builder.icmp_signed("<", left, _WORD(0)), _WORD(0), left)
+        cgutils.raw_memcpy(builder, spare, inside, left, 1)
         at_edge = builder.block
     address = builder.phi(inside.type)
     address.add_incoming(inside, before)

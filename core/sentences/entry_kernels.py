@@ -1,4 +1,4 @@
-"""The compiled entry points: one text in bytes, one in scalars, and a batch."""
+"""The compiled entry points: one text in scalars, and a batch in bytes."""
 
 import functools
 
@@ -21,25 +21,19 @@ _SPARE_EDGES = 2
 
 @functools.lru_cache(1024)
 def rules_for(language: str) -> tuple[Bytes, Int64s, int]:
-    """The arguments that follow the text, for the kernels that split one."""
+    """The arguments that follow the text, in `split_scalars`."""
     return kind_table(), all_words(), language_code(language)
-
-
-@kernel
-def split_bytes(utf8: bytes, kinds: Bytes, words: Int64s, code: int) -> Int64s:
-    """The starts and ends of one text's sentences, by turns."""
-    data = np.frombuffer(utf8, np.uint8)
-    room = np.empty(STATE_SLOTS + len(data) + _SPARE_EDGES, np.int64)
-    scan = Scan(Text(data, kinds), room[STATE_SLOTS:], room[:STATE_SLOTS])
-    advance(scan, Language(words, *unpack_language(code)), begin(scan, False), len(data))
-    return scan.edges[: finish(scan)]
 
 
 @kernel
 def split_scalars(utf8: bytes, kinds: Bytes, words: Int64s, code: int) -> list[tuple[int, int]]:
     """One text's sentences, counted in scalars. A short list reaches Python sooner than an array does."""
-    edges = split_bytes(utf8, kinds, words, code)
-    _count_scalars(np.frombuffer(utf8, np.uint8), edges)
+    data = np.frombuffer(utf8, np.uint8)
+    room = np.empty(STATE_SLOTS + len(data) + _SPARE_EDGES, np.int64)
+    scan = Scan(Text(data, kinds), room[STATE_SLOTS:], room[:STATE_SLOTS])
+    advance(scan, Language(words, *unpack_language(code)), begin(scan, False), len(data))
+    edges = scan.edges[: finish(scan)]
+    _count_scalars(data, edges)
     return [(edges[edge], edges[edge + 1]) for edge in range(0, len(edges), 2)]
 
 

@@ -1,14 +1,13 @@
 """The sentences of ingested documents, as normalized spans."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bytecite.columns.rows import Rows
-from bytecite.columns.texts import Int32s, Int64s, Texts, offsets_of
+from bytecite.columns.texts import Int32s, Texts, offsets_of
 from bytecite.sentences.characters import kind_table
-from bytecite.sentences.entry_kernels import LANGUAGE_CODE, RANGE_END, rules_for, split_batch, split_bytes
+from bytecite.sentences.entry_kernels import LANGUAGE_CODE, RANGE_END, split_batch
 from bytecite.sentences.lexicon import all_words, language_code
 from bytecite.spans import NormalizedSpan
 
@@ -32,15 +31,12 @@ def find_sentences(texts: Texts, language: str | Rows | None, is_html: bool = Fa
     return Rows.sealed(*split_batch(texts, kind_table(), all_words(), ranges, is_html))
 
 
-def sentence_rows(doc: "TextDocument", language: str | None) -> Sequence[Int32s | Int64s]:
+def sentence_rows(doc: "TextDocument", language: str | None) -> Int32s:
     """The fields START and END of one document's sentences."""
     if language is None and "sentences" in doc.carried:
-        return [*doc.carried["sentences"][:2]]
-    is_html = doc.recipe.format == "html"
-    if language is None or is_html:
-        return [*find_sentences(Texts.of([doc.normalized]), language, is_html).document(0)]
-    edges = split_bytes(doc.normalized, *rules_for(language))
-    return edges[0::2], edges[1::2]
+        stored: Int32s = doc.carried["sentences"][: END + 1]
+        return stored
+    return find_sentences(Texts.of([doc.normalized]), language, doc.recipe.format == "html").document(0)
 
 
 def sentences_of(doc: "TextDocument", language: str | None) -> list[NormalizedSpan]:
@@ -50,7 +46,7 @@ def sentences_of(doc: "TextDocument", language: str | None) -> list[NormalizedSp
 def _whole_ranges(texts: Texts, language: str) -> Rows:
     fields = np.empty((2, texts.size), np.int32)
     fields[RANGE_END], fields[LANGUAGE_CODE] = texts.sizes, language_code(language)
-    return Rows.sealed(fields, offsets_of(np.ones(texts.size, np.int64)))
+    return Rows.sealed(fields, np.arange(texts.size + 1))
 
 
 def _detected_ranges(texts: Texts, found: Rows | None) -> Rows:

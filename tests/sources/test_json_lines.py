@@ -93,7 +93,7 @@ def test_a_large_file_comes_in_order_in_bounded_batches(tmp_path, extension):
 
 
 def test_a_reader_that_stops_early_leaves_no_thread(tmp_path):
-    batches = batches_of(saved(tmp_path / "a.jsonl.zst", zstd.compress(lines_of(noise(1000, 10_000)))))
+    batches = batches_of(saved(tmp_path / "a.jsonl.zst", zstd.compress(lines_of(noise(3000, 10_000)))))
     next(batches)
     assert any("inflate" in thread.name for thread in threading.enumerate())
     batches.close()

@@ -37,7 +37,7 @@ def test_a_name_gives_the_format_and_the_compression(tmp_path):
 
 
 def test_small_files_of_any_kind_share_batches_in_order(tmp_path):
-    texts = [b"%d" % number * 10_000 for number in range(100, 400)]
+    texts = [b"%d" % number * (BATCH_BYTES // 400) for number in range(100, 400)]
     for number, text in enumerate(texts):
         name, data = (".jsonl", b'{"text":"%s"}' % text) if number % 7 == 0 else (".txt", text)
         saved(tmp_path / f"{number:03}{name}", data)
