@@ -1,10 +1,14 @@
 """DuckDB over one commit of a corpus. Parts reach it through Arrow, so no name of a file is ever SQL."""
 
+import itertools
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.dataset as ds
-from pyarrow import fs
 
 from bytecite.columns.arrow import (
     numbers_from_arrow,
@@ -17,7 +21,7 @@ from bytecite.columns.texts import Texts, offsets_of
 from bytecite.extras import import_extra
 from bytecite.schemas.tables import PUBLIC_TABLES
 from bytecite.store.errors import CorpusError
-from bytecite.store.part_reader import open_part
+from bytecite.store.manifest import Part
 from bytecite.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -50,6 +54,7 @@ FROM languages
 JOIN documents USING (source_sha256, recipe_id)
 SEMI JOIN sources USING (source_sha256, recipe_id);
 """
+_PARTS_AHEAD = 3
 _SETTINGS = {"python_enable_replacements": False, "autoinstall_known_extensions": False}
 _QUOTE_NO_VALUE = (
     "Parser",
@@ -78,10 +83,11 @@ def run_query(corpus: "Corpus", query: str) -> Result:
 
 
 def _run_in(snapshot: Snapshot, query: str) -> Result:
-    duckdb, parts = import_extra("duckdb", "sql"), _Parts(snapshot)
+    duckdb = import_extra("duckdb", "sql")
+    failures: list[Exception] = []
     with duckdb.connect(config=_SETTINGS) as connection:
         for table in PUBLIC_TABLES:
-            connection.register(table, parts.dataset(table))
+            connection.register(table, _Table(snapshot, table, failures))
         connection.create_function(
             "cut_text", _cut_texts, ["VARCHAR", "BIGINT[]", "BIGINT[]"], "VARCHAR[]", type="arrow"
         )
@@ -93,7 +99,7 @@ def _run_in(snapshot: Snapshot, query: str) -> Result:
             return Result(relation.columns, relation.fetchall())
         except duckdb.Error as error:
             message = _explained(error)
-    raise parts.failure or QueryError(message)
+    raise failures[0] if failures else QueryError(message)
 
 
 def _explained(error: Exception) -> str:
@@ -119,32 +125,36 @@ def _cut_texts(column: pa.ChunkedArray, starts: pa.ChunkedArray, ends: pa.Chunke
     )
 
 
-class _Parts:
-    """As much of a file system as Arrow needs to open a snapshot's parts when a query reads them."""
+class _Table(ds.InMemoryDataset):  # type: ignore[misc]
+    """A dataset, so that DuckDB asks only for the columns that it needs, but with our reader behind it.
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._parts = {part.path: part for part in snapshot.manifest.parts()}
-        self.failure: Exception | None = None
-        """Why a part could not be opened. DuckDB would pass on only its text."""
+    Arrow's own scanner starts its threads under the GIL, and deadlocks if opening a part raises.
+    """
 
-    def dataset(self, table: str) -> ds.Dataset:
-        paths = [part.path for part in self._snapshot.manifest.parts(table)]
-        parquet = ds.ParquetFileFormat(page_checksum_verification=True, pre_buffer=False)
-        return ds.FileSystemDataset.from_paths(paths, PUBLIC_TABLES[table], parquet, fs.PyFileSystem(self))
+    def __init__(self, snapshot: Snapshot, name: str, failures: list[Exception]) -> None:
+        super().__init__([], PUBLIC_TABLES[name])
+        self._snapshot, self._name, self._failures = snapshot, name, failures
 
-    def get_type_name(self) -> str:
-        return "bytecite"
+    def scanner(self, columns: list[str] | None = None, filter: ds.Expression | None = None) -> Any:
+        schema = self.schema if columns is None else pa.schema(map(self.schema.field, columns))
+        reader = pa.RecordBatchReader.from_batches(schema, self._batches(schema.names, filter))
+        return SimpleNamespace(to_reader=lambda: reader)
 
-    def normalize_path(self, path: str) -> str:
-        return path
+    def _batches(self, columns: list[str], condition: ds.Expression | None) -> Iterator[pa.RecordBatch]:
+        needed = [name for name in self.schema.names if name in columns or name in str(condition)]
 
-    def open_input_file(self, path: str) -> pa.NativeFile:
+        def read(part: Part) -> pa.Table:
+            rows = self._snapshot.open(part).read(needed)
+            return (rows if condition is None else rows.filter(condition)).select(columns)
+
         try:
-            return open_part(self._snapshot.objects, self._parts[path])
+            with ThreadPoolExecutor(_PARTS_AHEAD) as pool:
+                reads = (pool.submit(read, part) for part in self._snapshot.manifest.parts(self._name))
+                pending = deque(itertools.islice(reads, _PARTS_AHEAD))
+                while pending:
+                    rows = pending.popleft().result()
+                    pending.extend(itertools.islice(reads, 1))
+                    yield from rows.to_batches()
         except (CorpusError, OSError) as error:
-            self.failure = error
+            self._failures.append(error)  # DuckDB passes on only its text
             raise
-
-
-fs.FileSystemHandler.register(_Parts)

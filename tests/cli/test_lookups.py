@@ -292,8 +292,14 @@ def test_sql_reads_the_commit_and_not_the_folder(folder, tmp_path):
     shutil.copy(part, part.with_name("left-over.parquet"))
     assert run_query(Corpus.open(tmp_path / "copy"), "SELECT count(*) FROM documents").rows == [(604,)]
     part.unlink()
-    with pytest.raises(CorpusError, match="is missing"):
-        run_query(Corpus.open(tmp_path / "copy"), "SELECT count(*) FROM documents")
+    for _ in range(20):  # a failure races with the threads of the scan
+        with pytest.raises(CorpusError, match="is missing"):
+            run_query(Corpus.open(tmp_path / "copy"), "SELECT count(*) FROM documents")
+
+
+def test_sql_filters_on_a_column_that_it_does_not_return(folder):
+    rows = run_query(Corpus.open(folder / "corpus"), "SELECT record FROM sources WHERE line = 8").rows
+    assert rows == [("7",)]
 
 
 def test_a_corpus_in_a_bucket_is_queried_and_searched(folder, gcs):
