@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
@@ -49,25 +48,21 @@ class Cluster:
 
     @contextmanager
     def losing_a_worker(self, corpus):
-        """Kill a busy worker once a few tasks have staged their parts."""
-        killed, has_ended = [], threading.Event()
+        """Once some parts are staged, kill the worker that has just finished a task."""
+        killed, cluster = [], self
 
-        def watch():
-            while not killed and not has_ended.wait(0.01):
-                if len(list(corpus.glob("_staging/*/*.staged"))) > 3 * PARTS_PER_TASK:
-                    busiest = max(
-                        list(self._scheduler.workers.values()), key=lambda each: len(each.processing)
-                    )
-                    self._workers[busiest.name].kill()
-                    killed.append(busiest)
+        class Killer(distributed.SchedulerPlugin):
+            def transition(self, key, start, finish, *args, worker=None, **details):
+                staged = list(corpus.glob("_staging/*/*.staged"))
+                if finish == "memory" and not killed and len(staged) >= PARTS_PER_TASK:
+                    killed.append(cluster._scheduler.workers[worker].name)
+                    cluster._workers[killed[0]].kill()
 
-        watcher = threading.Thread(target=watch)
-        watcher.start()
+        self._scheduler.add_plugin(Killer(), name="killer")
         try:
             yield
         finally:
-            has_ended.set()
-            watcher.join()
+            self._scheduler.remove_plugin("killer")
         assert killed
 
 
