@@ -6,6 +6,7 @@ Each night is a process of its own, forked from one that has loaded Beam, so tha
 import importlib
 import itertools
 import json
+import logging
 import os
 import statistics
 import time
@@ -72,6 +73,7 @@ def periods(folder, corpus):
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # Beam's advice on its worker threads, which the command hides too
     importlib.import_module("bytecite.pipelines.waves")
     with scratch("input") as folder, scratch("corpus") as corpus:
         folder.mkdir()

@@ -61,7 +61,13 @@ class Edit:
         entries += entries_of(table, rows, writer.rows)
         writer.write(rows)
         if writer.rows >= GROUP_ROWS or writer.raw_size >= GROUP_BYTES:
-            self._seal(table)
+            self.end_group(table)
+
+    def end_group(self, table: str) -> None:
+        """Stage the rows appended to a table so far, as a group of their own."""
+        if table in self._filling:
+            writer, entries = self._filling.pop(table)
+            self._enter(new_group([self._stage(writer)]), entries)
 
     def add(self, group: Group, keys: pa.Table) -> None:
         """Add a staged group of documents, whose first part has the digests in `keys`."""
@@ -98,7 +104,7 @@ class Edit:
     def seal(self) -> None:
         """Stage the rows and index entries that are still in memory."""
         for table in list(self._filling):
-            self._seal(table)
+            self.end_group(table)
         self._stage_run()
 
     def finish(self, token: str) -> Manifest | None:
@@ -117,10 +123,6 @@ class Edit:
     def _stage(self, writer: PartWriter) -> Part:
         self.written.append(writer.stage(self.base.objects, self.writer_id))
         return self.written[-1]
-
-    def _seal(self, table: str) -> None:
-        writer, entries = self._filling.pop(table)
-        self._enter(new_group([self._stage(writer)]), entries)
 
     def _enter(self, group: Group, entries: Iterable[tuple[Int64s, Int64s]]) -> None:
         self.manifest.groups[group.id] = group

@@ -126,6 +126,8 @@ class _Revision:
             return rows.filter(pc.invert(is_old))
 
         if self._groups:
+            # What changed tonight may change tomorrow, and would take the older rows with it each time.
+            self._edit.end_group("sources")
             self._edit.rewrite(self._groups, without_old)
         return retired
 

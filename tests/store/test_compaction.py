@@ -3,6 +3,7 @@
 import itertools
 import math
 
+import pyarrow.parquet as pq
 import pytest
 
 from bytecite.store import Corpus, Writer, compaction, index, part_writer
@@ -56,3 +57,12 @@ def test_the_rewriting_and_the_number_of_small_groups_grow_as_logarithms(kind, s
             rewritten += merged
         assert len(manifest.groups) < 50 + 4 * added / GROUP_ROWS
     assert rewritten < added * math.log(1500, 3)
+
+
+def test_a_place_that_changes_every_night_does_not_carry_older_rows_along(tmp_path):
+    store(tmp_path, notes(0, 50) | {"latest": b"night 0"}, language=False)
+    store(tmp_path, {"latest": b"night 1"}, language=False)
+    before = {*tmp_path.glob("sources/*")}
+    store(tmp_path, {"latest": b"night 2"}, language=False)
+    [written] = {*tmp_path.glob("sources/*")} - before
+    assert pq.read_table(written)["uri"].to_pylist() == ["latest"]
