@@ -50,7 +50,7 @@ def normalize(decoded: Chain, policy: TextIngestPolicy, is_html: bool, clean: bo
         chain = chain.then(cleaner.clean(chain.texts, strip_markup=not is_html))
         chain, clusters, more_rewrites = _to_lf_and_nfc(chain, errors)
         rewrites += more_rewrites
-    if is_html or clean:
+    if (is_html or clean) and np.count_nonzero(chain.texts.sizes) < chain.texts.size:
         emptied = np.flatnonzero((chain.texts.sizes == 0) & (decoded.texts.sizes > 0)).tolist()
         errors = dict.fromkeys(emptied, empty_text()) | errors
     if len(chain.texts.data) > policy.max_output_bytes:

@@ -38,7 +38,7 @@ class Cutter:
         is_cheap = isinstance(chunker.encoder, Characters)
         room, overlap = chunker.room, chunker.overlap
         slack = max(room - _TIGHT_ROOM, 0) // _ROOM_PER_SLACK
-        adds_up_at = partial(_ends_a_word, text) if chunker.encoder.adds_up else None
+        adds_up_at = partial(_ends_a_word, text, chunker.encoder.seams) if chunker.encoder.seams else None
         self._fitter = Fitter(
             lambda start, end: count(text[start:end].decode()), room, slack, is_cheap, adds_up_at
         )
@@ -130,10 +130,10 @@ class Cutter:
         return _negated(self._breaks.clusters)
 
 
-def _ends_a_word(text: bytes, offset: int) -> bool:
+def _ends_a_word(text: bytes, seams: bytes, offset: int) -> bool:
     """In every tokenizer's eyes: no library's white space is printable, other than the space."""
     last = text[max(offset - 4, 0) : offset].decode(errors="ignore")[-1]
-    return text[offset] in b" \n" and last.isprintable() and last != " "
+    return text[offset] in seams and last.isprintable() and last != " "
 
 
 def _negated(offsets: Offsets) -> Offsets:

@@ -12,6 +12,13 @@ from bytecite.columns.texts import Int64s, offsets_of
 
 CHARACTERS = "characters"
 
+_BEFORE_EITHER, _BEFORE_A_SPACE = b" \n", b" "
+_TIKTOKEN_SEAMS = {  # by the digest of the pattern that splits words
+    "eeb55ba74cc544ae": _BEFORE_EITHER,  # GPT-2's
+    "bf51d578af571878": _BEFORE_EITHER,  # r50k and p50k
+    "f021c3d976978e62": _BEFORE_A_SPACE,  # cl100k joins a line feed to the punctuation before it
+    "2d1b8dc11e89af71": _BEFORE_A_SPACE,  # and so does o200k
+}
 _ASCII_WORD = re.compile("[!-~]+")
 
 
@@ -28,7 +35,7 @@ class Characters:
 
     identity = CHARACTERS
     special_tokens = 0
-    adds_up = True
+    seams = _BEFORE_EITHER
 
     def count(self, text: str) -> int:
         return len(text)
@@ -52,8 +59,8 @@ class HuggingFace:
         return _identity("tokenizers", self._tokenizer.to_str().encode() + splits_special_tokens)
 
     @functools.cached_property
-    def adds_up(self) -> bool:
-        """Whether a text that is cut after a word, before a space or a line feed, keeps its tokens.
+    def seams(self) -> bytes:
+        """The white space before which a text can be cut, after a word, and keep its tokens.
 
         That is known of BERT's and GPT-2's ways to split words, unless an added token could span the cut.
         """
@@ -64,9 +71,10 @@ class HuggingFace:
             case "NoneType", "ByteLevel" if splitter.use_regex and not splitter.add_prefix_space:
                 pass
             case _:
-                return False
+                return b""
         added = self._tokenizer.get_added_tokens_decoder().values()
-        return all(_ASCII_WORD.fullmatch(token.content) and not token.rstrip for token in added)
+        is_plain = all(_ASCII_WORD.fullmatch(token.content) and not token.rstrip for token in added)
+        return _BEFORE_EITHER if is_plain else b""
 
     def count(self, text: str) -> int:
         """Without special tokens. This call skips the offsets, and releases the GIL."""
@@ -84,10 +92,10 @@ class Tiktoken:
     """Text that spells a special token is read as ordinary text."""
 
     special_tokens = 0
-    adds_up = False
 
     def __init__(self, encoding: Any) -> None:
         self._encoding = encoding
+        self.seams = _TIKTOKEN_SEAMS.get(hashlib.sha256(encoding._pat_str.encode()).hexdigest()[:16], b"")
 
     @functools.cached_property
     def identity(self) -> str:
