@@ -58,10 +58,8 @@ def run_plan(
         for pieces in plan.waves(running):
             count = running.workers if running.is_local else -(-sum(map(cost_of, pieces)) // TASK_BYTES)
             tasks = share_out(pieces, failures, max(count, running.workers))
-            staged, failures = (
-                stage_wave(writer, ReadTasks(tasks, settings.read_options), settings, running),
-                [],
-            )
+            failures = []  # only the first wave reports them
+            staged = stage_wave(writer, ReadTasks(tasks, settings.read_options), settings, running)
             wave = Wave(plan.readings(pieces), definitions=plan.definitions, began_after=began_after)
             summary += (outcome := commit_staged(writer, staged, wave))
             if pieces and outcome.rejects[Code.UNREADABLE]:

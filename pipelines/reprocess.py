@@ -27,6 +27,7 @@ from bytecite.store.manifest import Part
 from bytecite.store.part_writer import PartWriter
 from bytecite.store.snapshot import Snapshot, among, joined
 from bytecite.store.staged import Wave
+from bytecite.store.unlisting import is_failure
 
 Sorted = Iterator[tuple[Settings, pa.Table]]
 """Rows of places, each lot with the settings to run it under."""
@@ -173,7 +174,7 @@ def _with_rejects(snapshot: Snapshot, flags: Flags, selection: Selection) -> dic
     rejects = _selected(snapshot.table("rejects", ["uri", "code"]), selection)
     uris = rejects["uri"].filter(pc.invert(among(rejects["code"], strings([Code.ERASED])))).unique()
     files = by_first_column(snapshot.by_uri("files", uris.to_pylist(), ["uri", "settings_id"]))
-    failed = rejects["uri"].filter(among(rejects["code"], strings([Code.UNREADABLE]))).to_pylist()
+    failed = rejects["uri"].filter(is_failure(rejects)).to_pylist()
     never_read = [uri for uri in failed if uri not in files and isinstance(_look_up(uri), SourceFile)]
     remembered = Remembered(snapshot)
 

@@ -22,7 +22,6 @@ class Packing(NamedTuple):
 
     compression: str | None
     container: str | None
-    inner_name: str
     format: str
     """What `auto` means for the file, or for its records."""
 
@@ -39,7 +38,7 @@ def _packing(ending: str) -> Packing:
     name = ending.rpartition("/")[2].lower()
     compression = name[name.rindex(".") :] if name.endswith((GZIP, ZSTD)) else None
     name = name.removesuffix(compression or "")
-    return Packing(compression, _CONTAINERS.get(name[name.rfind(".") :]), name, format_of(name))
+    return Packing(compression, _CONTAINERS.get(name[name.rfind(".") :]), format_of(name))
 
 
 def holds_records(uri: str) -> bool:

@@ -141,7 +141,8 @@ class _Table(ds.InMemoryDataset):  # type: ignore[misc]
         return SimpleNamespace(to_reader=lambda: reader)
 
     def _batches(self, columns: list[str], condition: ds.Expression | None) -> Iterator[pa.RecordBatch]:
-        needed = [name for name in self.schema.names if name in columns or name in str(condition)]
+        spelled = str(condition)  # Arrow cannot list an expression's columns, and one too many does no harm
+        needed = [name for name in self.schema.names if name in columns or name in spelled]
 
         def read(part: Part) -> pa.Table:
             rows = self._snapshot.open(part).read(needed)

@@ -23,7 +23,8 @@ def unlist(edit: Edit, groups: list[Group], table: str, is_outdated: Callable[[p
 
 def forget_failures(edit: Edit, uris: list[str]) -> None:
     """Unlist earlier failures to read, and leave the other rows at those URIs."""
-    unlist(edit, edit.base.groups_by_uri(uris), "rejects", lambda rows: is_failure_at(rows, set(uris)))
+    settled = set(uris)
+    unlist(edit, edit.base.groups_by_uri(uris), "rejects", lambda rows: is_failure_at(rows, settled))
 
 
 def failed_uris(snapshot: Snapshot) -> list[str]:

@@ -38,9 +38,8 @@ def is_valid_utf8(data: Bytes, start: int, end: int) -> bool:
 
 @step
 def _faults(data: Bytes, start: int, end: int) -> int:
-    wrong = nuls = recent = owed = (
-        0  # owed: continuation bytes that the last block's leads expect in this one
-    )
+    wrong = nuls = recent = 0
+    owed = 0  # continuation bytes that the last block's leads expect in this one
     for at in range(start, end, BLOCK):
         block, live = load_block(data, at), first_bits(end - at)
         nuls |= equal(block, 0) & live

@@ -1,4 +1,4 @@
-"""Picking, emptying and joining the documents of `Texts` and `Rows`."""
+"""Picking and emptying the documents of `Texts` and `Rows`."""
 
 from collections.abc import Sequence
 
@@ -22,18 +22,6 @@ def take_rows(rows: Rows, documents: Int64s) -> Rows:
     firsts = _picked_offsets(rows.sizes, documents)
     shifts = np.repeat(rows.firsts[documents] - firsts[:-1], np.diff(firsts))
     return Rows.sealed(rows.fields.take(np.arange(firsts[-1]) + shifts, axis=1), firsts)
-
-
-def join_texts(parts: Sequence[Texts]) -> Texts:
-    data = np.concatenate([part.data for part in parts])
-    return Texts(frozen(data), offsets_of(np.concatenate([part.sizes for part in parts])))
-
-
-def join_rows(parts: Sequence[Rows]) -> Rows:
-    fields = np.concatenate([part.fields[:, : part.firsts[-1]] for part in parts], axis=1)
-    return Rows.sealed(
-        np.ascontiguousarray(fields), offsets_of(np.concatenate([part.sizes for part in parts]))
-    )
 
 
 def all_but(count: int, emptied: Sequence[int]) -> Int64s:

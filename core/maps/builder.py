@@ -101,14 +101,6 @@ def replace_run(builder: Builder, end: int, pool: Bytes, start: int, size: int, 
 
 
 @step
-def replace_with_byte(builder: Builder, end: int, byte: int) -> None:
-    """Write one ASCII byte for the source from the cursor to `end`."""
-    if builder.state[_WRITTEN] < len(builder.data):
-        builder.data[builder.state[_WRITTEN]] = byte
-    _add_segment(builder, end, 1, WHOLE)
-
-
-@step
 def discard(builder: Builder, end: int) -> None:
     """Move the cursor to `end`. Moving it back lets two replacements cite the same source bytes."""
     builder.state[_CURSOR] = end
